@@ -1,0 +1,24 @@
+/*
+ * buffer_diag.c
+ *		Buffer manager diagnostics for a stock PostgreSQL server: the wiring.
+ */
+#include "postgres.h"
+
+#include "fmgr.h"
+
+#include "core/module.h"
+
+PG_MODULE_MAGIC;
+
+PGDLLEXPORT void _PG_init(void);
+
+/* Sampled and reset in this order, so a module that reads headline figures comes last. */
+static const BdModule *const modules[] = {
+	NULL,
+};
+
+void
+_PG_init(void)
+{
+	bd_load(modules);
+}

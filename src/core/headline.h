@@ -1,0 +1,105 @@
+/*
+ * headline.h
+ *		The few figures that modules publish to one another, and that history keeps per interval.
+ *
+ * The saved file stores these by position: add members at the end of an enum.
+ */
+#ifndef BD_HEADLINE_H
+#define BD_HEADLINE_H
+
+#include "server/page.h"
+
+/* Totals since the last reset.  They only grow in between. */
+typedef enum BdCounter
+{
+	/* waits */
+	BD_SAMPLED_NS, /* wall time that the sampler has covered */
+	BD_ACTIVE_NS,  /* process time spent in statements (sampled) */
+	BD_RUNNING_NS, /* the part of that with no wait event: on a CPU, or queued for one */
+	BD_MAPPING_WAITS,
+	BD_MAPPING_WAIT_NS,
+	BD_CONTENT_WAITS,
+	BD_CONTENT_WAIT_NS,
+	BD_READ_WAIT_NS,  /* statements waiting for data file reads (sampled) */
+	BD_WRITE_WAIT_NS, /* ... for data file writes */
+	BD_SYNC_WAIT_NS,  /* ... for data file fsyncs */
+
+	/* sweep */
+	BD_ALLOCATIONS,
+	BD_FREELIST_HITS,
+	BD_TICKS,
+	BD_VICTIMS,
+	BD_READS, /* blocks read into the pool, by the server's own count */
+	BD_RING_READS,
+	BD_RELOADS, /* estimated loads of pages that had been evicted */
+	BD_BACKEND_WRITES,
+	BD_BGWRITER_WRITES,
+	BD_BGWRITER_STOPS, /* rounds cut short by bgwriter_lru_maxpages */
+
+	/* drops */
+	BD_DROPS, /* removals from the shared pool, outside replay */
+	BD_DROP_FILES,
+	BD_DROP_STATEMENT_NS,
+	BD_DROP_TOTAL_NS,
+	BD_DROP_SCAN_NS,
+	BD_DROP_FILE_NS,
+	BD_DROP_CHECKPOINT_NS,
+	BD_REPLAY_DROPS,
+	BD_REPLAY_FULL_SCANS,
+	BD_REPLAY_DROP_NS,
+	BD_REPLAY_SCAN_NS,
+	BD_TEMP_DROPS, /* drops and truncations of temporary relations */
+	BD_TEMP_DROP_NS,
+
+	BD_COUNTERS
+} BdCounter;
+
+/* Levels: the highest seen since the interval was last closed. */
+typedef enum BdGauge
+{
+	BD_FREE_BUFFERS,
+	BD_PINNED_BUFFERS,
+
+	BD_GAUGES
+} BdGauge;
+
+/* Who gained the most since the interval was last closed. */
+typedef enum BdLeaderKind
+{
+	BD_TOP_ACTIVE_QUERY,	 /* weight: ns in statements */
+	BD_TOP_MAPPING_QUERY,	 /* ns waited */
+	BD_TOP_CONTENT_QUERY,	 /* ns waited */
+	BD_TOP_MAPPING_RELATION, /* ns waited */
+	BD_TOP_CONTENT_RELATION, /* ns waited */
+	BD_TOP_MAPPING_PAGE,	 /* ns waited */
+	BD_TOP_CONTENT_PAGE,	 /* ns waited */
+	BD_TOP_LOAD_RELATION,	 /* estimated pages loaded, rings aside */
+	BD_TOP_RING_RELATION,	 /* estimated pages read through rings */
+	BD_TOP_PINNED_RELATION,	 /* buffers pinned at the peak */
+
+	BD_LEADERS
+} BdLeaderKind;
+
+typedef struct BdLeader
+{
+	uint64 weight; /* 0 if there is no leader */
+	uint64 queryid;
+	BdPage page; /* for a query only the database is set, for a relation no fork or block */
+} BdLeader;
+
+#define BD_UNKNOWN PG_UINT64_MAX
+
+typedef struct BdHeadline
+{
+	uint64 counters[BD_COUNTERS]; /* BD_UNKNOWN where no module knows */
+	uint64 gauges[BD_GAUGES];	  /* likewise */
+	BdLeader leaders[BD_LEADERS];
+} BdHeadline;
+
+/*
+ * Asks every module for its figures.  Only the sampler may close the interval, which starts gauges
+ * and leaders afresh.  The caller must hold no module's lock.
+ */
+extern void bd_headline(BdHeadline *headline, bool close_interval);
+
+#endif /* BD_HEADLINE_H */

@@ -1,0 +1,135 @@
+/*
+ * process.c
+ *		How the library came into this process, and what it may do here.
+ */
+#include "postgres.h"
+
+#include "nodes/pg_list.h"
+#include "storage/ipc.h"
+#include "utils/varlena.h"
+
+#include "core/module.h"
+#include "core/process.h"
+#include "core/segment.h"
+#include "server/procs.h"
+
+BdTrack bd_probe_level = BD_TRACK_SAMPLES;
+
+static bool preloaded;
+static bool opted_in;
+static bool hidden;
+
+/* The server keeps no flag for session preloading, so we read the setting. */
+static bool
+in_session_preload_list(void)
+{
+	char *setting;
+	List *libraries = NIL;
+	ListCell *cell;
+	bool found = false;
+
+	if (session_preload_libraries_string == NULL)
+		return false;
+	setting = pstrdup(session_preload_libraries_string);
+	if (SplitDirectoriesString(setting, ',', &libraries))
+	{
+		foreach(cell, libraries)
+		{
+			const char *name = lfirst(cell);
+			const char *slash = last_dir_separator(name);
+
+			if (slash != NULL)
+				name = slash + 1;
+			found |= strcmp(name, "buffer_diag") == 0 || strcmp(name, "buffer_diag" DLSUFFIX) == 0;
+		}
+	}
+	list_free_deep(libraries);
+	pfree(setting);
+	return found;
+}
+
+/* A parallel worker loads its leader's libraries before it has its leader's settings. */
+static bool
+leader_opted_in(void)
+{
+	const PGPROC *leader = MyProc != NULL ? MyProc->lockGroupLeader : NULL;
+
+	return leader != NULL && leader != MyProc &&
+		   bd_control->processes[bd_proc_number(leader)].opted_in_pid == leader->pid;
+}
+
+void
+bd_process_load(void)
+{
+	preloaded = process_shared_preload_libraries_in_progress;
+	opted_in = preloaded || in_session_preload_list();
+}
+
+void
+bd_process_refresh(void)
+{
+	if (bd_control != NULL && MyProc != NULL)
+	{
+		BdProcessMarks *marks = &bd_control->processes[bd_proc_number(MyProc)];
+
+		opted_in = opted_in || leader_opted_in();
+		marks->opted_in_pid = opted_in ? MyProcPid : 0;
+		marks->hidden_pid = hidden ? MyProcPid : 0;
+	}
+
+	bd_probe_level = bd_control != NULL && opted_in && !hidden ? bd_track : BD_TRACK_SAMPLES;
+	for (int i = 0; bd_modules[i] != NULL; i++)
+	{
+		if (bd_modules[i]->track_changed != NULL)
+			bd_modules[i]->track_changed();
+	}
+}
+
+const char *
+bd_mode(void)
+{
+	if (preloaded)
+		return "preload";
+	return in_session_preload_list() ? "session" : "sampled";
+}
+
+bool
+bd_process_opted_in(void)
+{
+	return opted_in;
+}
+
+/* A later process may get both our number and our pid. */
+static void
+unmark_at_exit(int code, Datum arg)
+{
+	if (bd_control != NULL && MyProc != NULL)
+		bd_control->processes[bd_proc_number(MyProc)].hidden_pid = 0;
+}
+
+void
+bd_process_hide(bool hide)
+{
+	static bool will_unmark;
+
+	/* Not before_shmem_exit, which would upset a caller inside PG_ENSURE_ERROR_CLEANUP. */
+	if (hide && preloaded && !will_unmark)
+	{
+		on_shmem_exit(unmark_at_exit, 0);
+		will_unmark = true;
+	}
+	hidden = hide;
+	bd_process_refresh();
+}
+
+bool
+bd_process_hidden(void)
+{
+	return hidden;
+}
+
+bool
+bd_proc_hidden(int number, int pid)
+{
+	return bd_control->processes[number].hidden_pid == pid;
+}

@@ -1,0 +1,35 @@
+/*
+ * process.h
+ *		How the library came into this process, and what it may do here.
+ */
+#ifndef BD_PROCESS_H
+#define BD_PROCESS_H
+
+#include "core/settings.h"
+
+/*
+ * What wrappers may record in this process: bd_track, but BD_TRACK_SAMPLES while the process is not
+ * opted in, is hidden, or has no segment.  Modules hear of changes through track_changed.
+ */
+extern BdTrack bd_probe_level;
+
+/* "sampled", "session" or "preload", going by this process's settings. */
+extern const char *bd_mode(void);
+
+/* Whether a preload list names the library, which is the permission to redirect calls here. */
+extern bool bd_process_opted_in(void);
+
+/* Keeps what this process does out of every view, until called with false or the process exits. */
+extern void bd_process_hide(bool hide);
+
+/* Whether this process is hidden. */
+extern bool bd_process_hidden(void);
+
+/* Whether the process with that number and pid is hidden.  Needs the segment. */
+extern bool bd_proc_hidden(int number, int pid);
+
+/* For the core: once from _PG_init, and after a change to the segment or to bd_track. */
+extern void bd_process_load(void);
+extern void bd_process_refresh(void);
+
+#endif /* BD_PROCESS_H */

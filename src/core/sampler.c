@@ -1,0 +1,278 @@
+/*
+ * sampler.c
+ *		The background worker that calls each module at every sample interval.
+ *
+ * Anyone may ask the postmaster for a sampler at any time, and the postmaster restarts one after an
+ * error or a crash.  So a new worker first claims the post, and leaves for good (exit code 0) if it
+ * is taken or stop() was called.  It is handed no segment: after a crash there is a new one.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "postmaster/interrupt.h"
+#include "storage/ipc.h"
+#include "storage/proc.h"
+#include "storage/procsignal.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+#include "utils/wait_event.h"
+
+#include "core/clock.h"
+#include "core/module.h"
+#include "core/process.h"
+#include "core/sampler.h"
+#include "core/segment.h"
+#include "core/settings.h"
+
+#define RESTART_SECONDS 5
+
+/* How long a request may go unanswered before a reader makes another. */
+#define RELAUNCH_NS (2 * BD_NS_PER_S)
+
+/* How long start() and stop() wait, and how often they look. */
+#define PATIENCE_NS (30 * BD_NS_PER_S)
+#define POLL_MS 2
+
+void
+bd_describe_worker(BackgroundWorker *worker, const char *type, const char *function)
+{
+	memset(worker, 0, sizeof(*worker));
+
+	/* A connection, though to no database, is what lists a worker in pg_stat_activity. */
+	worker->bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION;
+	worker->bgw_start_time = BgWorkerStart_ConsistentState;
+	worker->bgw_restart_time = RESTART_SECONDS;
+	strlcpy(worker->bgw_library_name, "buffer_diag", sizeof(worker->bgw_library_name));
+	strlcpy(worker->bgw_function_name, function, sizeof(worker->bgw_function_name));
+	strlcpy(worker->bgw_name, type, sizeof(worker->bgw_name));
+	strlcpy(worker->bgw_type, type, sizeof(worker->bgw_type));
+}
+
+static void
+describe_sampler(BackgroundWorker *worker)
+{
+	bd_describe_worker(worker, "buffer_diag sampler", "bd_sampler_main");
+}
+
+void
+bd_sampler_preload(void)
+{
+	BackgroundWorker worker;
+
+	if (IsBinaryUpgrade)
+		return;
+	describe_sampler(&worker);
+	RegisterBackgroundWorker(&worker);
+}
+
+/* The caller holds the control lock. */
+static bool
+launch_is_due(bool at_once)
+{
+	if (bd_control->sampler_pid != 0 || bd_control->sampler_stopped)
+		return false;
+	return bd_control->launch_ns == 0 || (at_once && bd_control->launch_failed) ||
+		   bd_now_ns() - bd_control->launch_ns > RELAUNCH_NS;
+}
+
+/* Returns false if a sampler is needed and there is no slot for it. */
+static bool
+launch(bool at_once)
+{
+	BackgroundWorker worker;
+	bool due;
+
+	/* The sampler loads the library too, and must not ask for itself. */
+	if (IsBinaryUpgrade || MyBgworkerEntry != NULL)
+		return true;
+
+	LWLockAcquire(&bd_control->lock, LW_EXCLUSIVE);
+	due = launch_is_due(at_once);
+	if (due)
+	{
+		bd_control->launch_ns = bd_now_ns();
+		bd_control->launch_failed = false;
+	}
+	LWLockRelease(&bd_control->lock);
+
+	describe_sampler(&worker);
+	if (!due || RegisterDynamicBackgroundWorker(&worker, NULL))
+		return true;
+
+	LWLockAcquire(&bd_control->lock, LW_EXCLUSIVE);
+	bd_control->launch_failed = true;
+	LWLockRelease(&bd_control->lock);
+	return false;
+}
+
+void
+bd_sampler_revive(void)
+{
+	/* Without the lock, since a stale answer only puts the launch off until the next read. */
+	if (bd_control->sampler_pid == 0 && !bd_control->sampler_stopped)
+		(void) launch(false);
+}
+
+void
+bd_begin_read(void)
+{
+	bd_segment_attach();
+	bd_sampler_revive();
+}
+
+/* Records the wish, then waits until it is met or another session wishes the opposite. */
+static int
+switch_sampler(bool stop)
+{
+	uint64 deadline = bd_now_ns() + PATIENCE_NS;
+
+	LWLockAcquire(&bd_control->lock, LW_EXCLUSIVE);
+	bd_control->sampler_stopped = stop;
+	if (stop && bd_control->sampler_pid != 0)
+		SetLatch(bd_control->sampler_latch);
+	LWLockRelease(&bd_control->lock);
+
+	for (;;)
+	{
+		int pid;
+		bool overruled;
+
+		LWLockAcquire(&bd_control->lock, LW_SHARED);
+		pid = bd_control->sampler_pid;
+		overruled = bd_control->sampler_stopped != stop;
+		LWLockRelease(&bd_control->lock);
+		if (overruled || stop == (pid == 0))
+			return pid;
+
+		if (!stop && !launch(true))
+			ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+					errmsg("no background worker slot is free for the buffer_diag sampler"),
+					errhint("Stop another background worker, or raise max_worker_processes."));
+		if (bd_now_ns() > deadline)
+			ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+					errmsg("the buffer_diag sampler did not %s in time", stop ? "stop" : "start"),
+					errhint("The server log may say why."));
+		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, POLL_MS,
+						 PG_WAIT_EXTENSION);
+		ResetLatch(MyLatch);
+		CHECK_FOR_INTERRUPTS();
+	}
+}
+
+int
+bd_sampler_start(void)
+{
+	return switch_sampler(false);
+}
+
+void
+bd_sampler_stop(void)
+{
+	(void) switch_sampler(true);
+}
+
+static void
+resign(int code, Datum arg)
+{
+	/* An error may have left one of our locks held. */
+	LWLockReleaseAll();
+	LWLockAcquire(&bd_control->lock, LW_EXCLUSIVE);
+	bd_control->sampler_pid = 0;
+	LWLockRelease(&bd_control->lock);
+}
+
+static bool
+claim_post(void)
+{
+	bool claimed;
+
+	LWLockAcquire(&bd_control->lock, LW_EXCLUSIVE);
+	claimed = bd_control->sampler_pid == 0 && !bd_control->sampler_stopped;
+	if (claimed)
+	{
+		bd_control->sampler_pid = MyProcPid;
+		bd_control->sampler_latch = MyLatch;
+	}
+	bd_control->launch_ns = 0;
+	bd_control->launch_failed = false;
+	LWLockRelease(&bd_control->lock);
+
+	if (claimed)
+		before_shmem_exit(resign, 0);
+	return claimed;
+}
+
+/* Sleeps until the next sample is due, answering signals meanwhile, and returns the time. */
+static uint64
+await_sample(uint64 last_ns)
+{
+	for (;;)
+	{
+		uint64 now;
+		uint64 due;
+
+		/* DROP DATABASE waits for every process to pass here. */
+		if (ProcSignalBarrierPending)
+			ProcessProcSignalBarrier();
+		if (LogMemoryContextPending)
+			ProcessLogMemoryContextInterrupt();
+		if (ConfigReloadPending)
+		{
+			ConfigReloadPending = false;
+			ProcessConfigFile(PGC_SIGHUP);
+		}
+		if (((volatile BdControl *) bd_control)->sampler_stopped)
+			proc_exit(0);
+		if (ShutdownRequestPending)
+			proc_exit(1);
+
+		now = bd_now_ns();
+		due = last_ns + bd_sample_interval * BD_NS_PER_MS;
+		if (now >= due)
+			return now;
+		if (WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+					  (long) ((due - now + BD_NS_PER_MS - 1) / BD_NS_PER_MS), PG_WAIT_EXTENSION) &
+			WL_LATCH_SET)
+			ResetLatch(MyLatch);
+	}
+}
+
+void
+bd_sampler_main(Datum arg)
+{
+	MemoryContext round_context;
+	BdTick tick;
+
+	pqsignal(SIGHUP, SignalHandlerForConfigReload);
+	pqsignal(SIGTERM, SignalHandlerForShutdownRequest);
+	BackgroundWorkerUnblockSignals();
+	if (!bd_segment_try_attach())
+	{
+		ereport(LOG, errmsg("buffer_diag sampler has no shared memory: %s", bd_segment_problem()));
+		proc_exit(0);
+	}
+	bd_process_hide(true);
+	BackgroundWorkerInitializeConnection(NULL, NULL, 0);
+	if (!claim_post())
+		proc_exit(0);
+
+	round_context =
+		AllocSetContextCreate(TopMemoryContext, "buffer_diag sample", ALLOCSET_DEFAULT_SIZES);
+	MemoryContextSwitchTo(round_context);
+	tick = (BdTick){.now_ns = bd_now_ns()};
+	for (;;)
+	{
+		uint64 now;
+
+		for (int i = 0; bd_modules[i] != NULL; i++)
+		{
+			if (bd_modules[i]->sample != NULL)
+				bd_modules[i]->sample(&tick);
+		}
+		MemoryContextReset(round_context);
+		pg_atomic_fetch_add_u64(&bd_control->samples, 1);
+
+		now = await_sample(tick.now_ns);
+		tick = (BdTick){.now_ns = now, .elapsed_ns = now - tick.now_ns};
+	}
+}

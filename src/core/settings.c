@@ -1,0 +1,42 @@
+/*
+ * settings.c
+ *		The settings that more than one module reads.
+ */
+#include "postgres.h"
+
+#include "utils/guc.h"
+
+#include "core/process.h"
+#include "core/settings.h"
+
+#define DEFAULT_SAMPLE_INTERVAL 10
+
+int bd_sample_interval = DEFAULT_SAMPLE_INTERVAL;
+int bd_track = BD_TRACK_LOCKS;
+
+static const struct config_enum_entry track_options[] = {
+	{"samples", BD_TRACK_SAMPLES, false},
+	{"locks", BD_TRACK_LOCKS, false},
+	{"all", BD_TRACK_ALL, false},
+	{NULL, 0, false},
+};
+
+static void
+assign_track(int value, void *extra)
+{
+	/* The server stores the value only after this hook. */
+	bd_track = value;
+	bd_process_refresh();
+}
+
+void
+bd_define_settings(void)
+{
+	DefineCustomIntVariable("buffer_diag.sample_interval", "Sets the time between samples.", NULL,
+							&bd_sample_interval, DEFAULT_SAMPLE_INTERVAL, 1, 60000, PGC_SIGHUP,
+							GUC_UNIT_MS, NULL, NULL, NULL);
+	DefineCustomEnumVariable(
+		"buffer_diag.track", "Selects the waits that probed processes count exactly.",
+		"\"locks\" counts lock waits, \"all\" also file and client waits, \"samples\" none.",
+		&bd_track, BD_TRACK_LOCKS, track_options, PGC_SUSET, 0, NULL, assign_track, NULL);
+}

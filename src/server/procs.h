@@ -1,0 +1,49 @@
+/*
+ * procs.h
+ *		Looks at other processes without taking a lock.
+ *
+ * A process number is an index into the server's PGPROC array.
+ */
+#ifndef BD_PROCS_H
+#define BD_PROCS_H
+
+#include "miscadmin.h"
+#include "storage/proc.h"
+
+/* What a process is working on.  Has no padding, so it can be hashed as bytes. */
+typedef struct BdQuery
+{
+	uint64 queryid; /* 0 if there is none */
+	Oid database;
+	Oid role;
+} BdQuery;
+
+/* How many process numbers there are.  Known from shmem_request_hook on. */
+static inline int
+bd_proc_count(void)
+{
+	return MaxBackends + NUM_AUXILIARY_PROCS;
+}
+
+static inline volatile PGPROC *
+bd_proc(int number)
+{
+	return &ProcGlobal->allProcs[number];
+}
+
+static inline int
+bd_proc_number(const PGPROC *proc)
+{
+	return (int) (proc - ProcGlobal->allProcs);
+}
+
+/* This process's query.  Safe in a wrapper. */
+extern BdQuery bd_my_query(void);
+
+/*
+ * Another process's query.  Returns true if it is a session or worker in the middle of a statement.
+ * The caller must have an entry in pg_stat_activity.
+ */
+extern bool bd_proc_query(int number, BdQuery *query);
+
+#endif /* BD_PROCS_H */
