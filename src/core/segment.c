@@ -17,6 +17,7 @@
 #include "core/build_id.h"
 #include "core/guard.h"
 #include "core/module.h"
+#include "core/persist.h"
 #include "core/process.h"
 #include "core/segment.h"
 #include "server/anchor.h"
@@ -132,6 +133,14 @@ request_main_memory(void)
 	RequestAddinShmemSpace(segment_size());
 }
 
+/* Runs in the postmaster when it exits, and when it drops shared memory after a crash. */
+static void
+leave_main_memory(int code, Datum arg)
+{
+	bd_persist_save();
+	detach();
+}
+
 /* Runs in the postmaster, and again after every crash. */
 static void
 start_in_main_memory(void)
@@ -148,6 +157,16 @@ start_in_main_memory(void)
 		initialize(control);
 	LWLockRelease(AddinShmemInitLock);
 	attach(control);
+	if (found)
+		return;
+
+	if (!bd_persist_restore())
+	{
+		detach();
+		initialize(control);
+		attach(control);
+	}
+	on_shmem_exit(leave_main_memory, 0);
 }
 
 void

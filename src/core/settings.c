@@ -13,6 +13,7 @@
 
 int bd_sample_interval = DEFAULT_SAMPLE_INTERVAL;
 int bd_track = BD_TRACK_LOCKS;
+bool bd_save = true;
 
 static const struct config_enum_entry track_options[] = {
 	{"samples", BD_TRACK_SAMPLES, false},
@@ -39,4 +40,7 @@ bd_define_settings(void)
 		"buffer_diag.track", "Selects the waits that probed processes count exactly.",
 		"\"locks\" counts lock waits, \"all\" also file and client waits, \"samples\" none.",
 		&bd_track, BD_TRACK_LOCKS, track_options, PGC_SUSET, 0, NULL, assign_track, NULL);
+	DefineCustomBoolVariable("buffer_diag.save", "Saves the figures across a clean restart.",
+							 "This needs the library in shared_preload_libraries.", &bd_save, true,
+							 PGC_SIGHUP, 0, NULL, NULL, NULL);
 }

@@ -14,6 +14,7 @@ typedef enum BdTrack
 
 extern int bd_sample_interval; /* milliseconds */
 extern int bd_track;		   /* a BdTrack */
+extern bool bd_save;
 
 extern void bd_define_settings(void);
 
