@@ -34,7 +34,11 @@ bd_load(const BdModule *const *modules)
 		bd_sampler_preload();
 	}
 	else if (!IsBinaryUpgrade && bd_segment_try_attach())
-		bd_sampler_revive();
+	{
+		/* The sampler loads the library too, and must not ask for itself. */
+		if (MyBgworkerEntry == NULL)
+			bd_sampler_revive();
+	}
 }
 
 void

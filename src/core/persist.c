@@ -106,7 +106,8 @@ bd_persist_save(void)
 	pfree(sections);
 }
 
-/* Returns NULL, or why the file cannot be read.  Either way the caller frees *bytes if it is set. */
+/* Returns NULL, or why the file cannot be read.  Either way the caller frees *bytes if it is set.
+ */
 static const char *
 read_saved_file(const struct stat *status, uint8 **bytes)
 {

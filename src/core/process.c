@@ -68,6 +68,10 @@ bd_process_load(void)
 void
 bd_process_refresh(void)
 {
+	/* The logger inherits our pointers and rereads the settings, but has unmapped shared memory. */
+	if (MyBackendType == B_LOGGER)
+		return;
+
 	if (bd_control != NULL && MyProc != NULL)
 	{
 		BdProcessMarks *marks = &bd_control->processes[bd_proc_number(MyProc)];

@@ -71,45 +71,56 @@ launch_is_due(bool at_once)
 {
 	if (bd_control->sampler_pid != 0 || bd_control->sampler_stopped)
 		return false;
+	if (bd_control->launched && bd_worker_alive(bd_control->worker))
+		return false;
 	return bd_control->launch_ns == 0 || (at_once && bd_control->launch_failed) ||
 		   bd_now_ns() - bd_control->launch_ns > RELAUNCH_NS;
+}
+
+/*
+ * The postmaster restarts a failing worker for ever, as when the library file is missing.  So each
+ * request withdraws the one before it, or readers would use up every worker slot.
+ *
+ * The caller holds the control lock.
+ */
+static bool
+replace_worker(void)
+{
+	BackgroundWorker worker;
+	BdWorkerHandle handle;
+
+	describe_sampler(&worker);
+	if (!bd_worker_register(&worker, &handle))
+		return false;
+	if (bd_control->launched)
+		bd_worker_withdraw(bd_control->worker);
+	bd_control->launched = true;
+	bd_control->worker = handle;
+	return true;
 }
 
 /* Returns false if a sampler is needed and there is no slot for it. */
 static bool
 launch(bool at_once)
 {
-	BackgroundWorker worker;
-	bool due;
-
-	/* The sampler loads the library too, and must not ask for itself. */
-	if (IsBinaryUpgrade || MyBgworkerEntry != NULL)
-		return true;
+	bool succeeded = true;
 
 	LWLockAcquire(&bd_control->lock, LW_EXCLUSIVE);
-	due = launch_is_due(at_once);
-	if (due)
+	if (launch_is_due(at_once))
 	{
+		succeeded = replace_worker();
 		bd_control->launch_ns = bd_now_ns();
-		bd_control->launch_failed = false;
+		bd_control->launch_failed = !succeeded;
 	}
 	LWLockRelease(&bd_control->lock);
-
-	describe_sampler(&worker);
-	if (!due || RegisterDynamicBackgroundWorker(&worker, NULL))
-		return true;
-
-	LWLockAcquire(&bd_control->lock, LW_EXCLUSIVE);
-	bd_control->launch_failed = true;
-	LWLockRelease(&bd_control->lock);
-	return false;
+	return succeeded;
 }
 
 void
 bd_sampler_revive(void)
 {
 	/* Without the lock, since a stale answer only puts the launch off until the next read. */
-	if (bd_control->sampler_pid == 0 && !bd_control->sampler_stopped)
+	if (bd_control->sampler_pid == 0 && !bd_control->sampler_stopped && !IsBinaryUpgrade)
 		(void) launch(false);
 }
 
@@ -162,6 +173,10 @@ switch_sampler(bool stop)
 int
 bd_sampler_start(void)
 {
+	if (!IsUnderPostmaster || IsBinaryUpgrade)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("the buffer_diag sampler cannot run in single-user or binary upgrade mode"),
+				errhint("Start the server normally."));
 	return switch_sampler(false);
 }
 

@@ -10,6 +10,8 @@
 #include "storage/latch.h"
 #include "storage/lwlock.h"
 
+#include "server/worker.h"
+
 /* Written by the process itself.  A mark counts only while it equals the process's pid. */
 typedef struct BdProcessMarks
 {
@@ -24,13 +26,15 @@ typedef struct BdControl
 
 	LWLock reset_lock; /* held throughout a reset, before any module's lock */
 
-	LWLock lock; /* guards the next six; no other lock is taken under it */
+	LWLock lock; /* guards the next eight; none of our other locks is taken under it */
 	TimestampTz stats_reset;
 	bool sampler_stopped; /* by stop() */
 	int sampler_pid;	  /* 0 if none runs */
 	Latch *sampler_latch;
-	uint64 launch_ns;	/* when a sampler was last asked for; 0 once it has arrived */
-	bool launch_failed; /* that request found no worker slot */
+	uint64 launch_ns;	   /* when a sampler was last asked for; 0 once it has arrived */
+	bool launch_failed;	   /* that request found no worker slot */
+	bool launched;		   /* some request has succeeded */
+	BdWorkerHandle worker; /* from the last that did */
 
 	pg_atomic_uint64 samples; /* rounds of the sampler since the segment was made */
 
