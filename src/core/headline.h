@@ -51,6 +51,14 @@ typedef enum BdCounter
 	BD_TEMP_DROPS, /* drops and truncations of temporary relations */
 	BD_TEMP_DROP_NS,
 
+	/* answers: from the server's per-relation statistics, and only in closed intervals */
+	BD_BUFFER_ACCESSES,
+	BD_TABLE_SCAN_READS, /* blocks read of tables that are being scanned whole */
+	BD_LONG_SCANS,		 /* index scans that visit many entries or pages */
+	BD_LONG_SCAN_ENTRIES,
+	BD_LONG_SCAN_BUFFERS, /* estimated accesses, to the index and its table */
+	BD_LONG_SCAN_ROWS,	  /* live rows that they fetched */
+
 	BD_COUNTERS
 } BdCounter;
 
@@ -76,6 +84,9 @@ typedef enum BdLeaderKind
 	BD_TOP_LOAD_RELATION,	 /* estimated pages loaded, rings aside */
 	BD_TOP_RING_RELATION,	 /* estimated pages read through rings */
 	BD_TOP_PINNED_RELATION,	 /* buffers pinned at the peak */
+	BD_TOP_READ_QUERY,		 /* ns waited for data file reads */
+	BD_TOP_SCANNED_TABLE,	 /* blocks read; "relfilenode" holds the relation's oid */
+	BD_TOP_SCANNED_INDEX,	 /* estimated accesses by long scans; an oid likewise */
 
 	BD_LEADERS
 } BdLeaderKind;

@@ -11,6 +11,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "core/names.h"
 #include "server/pool.h"
 
 #include BD_RELFILENUMBERMAP_H
@@ -18,28 +19,36 @@
 PG_FUNCTION_INFO_V1(bd_sql_relation_name);
 PG_FUNCTION_INFO_V1(bd_sql_partition_of);
 
+Oid
+bd_relation_oid(const BdRelation *storage)
+{
+	/* Another database may use the same number for something else. */
+	if (storage->database !=
+			(storage->tablespace == GLOBALTABLESPACE_OID ? InvalidOid : MyDatabaseId) ||
+		!OidIsValid(storage->relfilenode))
+		return InvalidOid;
+	return RelidByRelfilenumber(storage->tablespace, storage->relfilenode);
+}
+
+char *
+bd_qualified_name(Oid relid)
+{
+	/* Each lookup may find that the relation has just been dropped. */
+	const char *name = OidIsValid(relid) ? get_rel_name(relid) : NULL;
+	const char *schema = name != NULL ? get_namespace_name(get_rel_namespace(relid)) : NULL;
+
+	return schema != NULL ? quote_qualified_identifier(schema, name) : NULL;
+}
+
 Datum
 bd_sql_relation_name(PG_FUNCTION_ARGS)
 {
-	Oid tablespace = PG_GETARG_OID(0);
-	Oid database = PG_GETARG_OID(1);
-	Oid relfilenode = PG_GETARG_OID(2);
-	Oid relid;
-	const char *name;
-	const char *schema;
+	BdRelation storage = {PG_GETARG_OID(0), PG_GETARG_OID(1), PG_GETARG_OID(2)};
+	const char *name = bd_qualified_name(bd_relation_oid(&storage));
 
-	/* Another database may use the same number for something else. */
-	if (database != (tablespace == GLOBALTABLESPACE_OID ? InvalidOid : MyDatabaseId) ||
-		!OidIsValid(relfilenode))
+	if (name == NULL)
 		PG_RETURN_NULL();
-
-	/* Each lookup may find that the relation has just been dropped. */
-	relid = RelidByRelfilenumber(tablespace, relfilenode);
-	name = OidIsValid(relid) ? get_rel_name(relid) : NULL;
-	schema = name != NULL ? get_namespace_name(get_rel_namespace(relid)) : NULL;
-	if (schema == NULL)
-		PG_RETURN_NULL();
-	PG_RETURN_TEXT_P(cstring_to_text(quote_qualified_identifier(schema, name)));
+	PG_RETURN_TEXT_P(cstring_to_text(name));
 }
 
 static BdRelation
