@@ -16,8 +16,9 @@ sub check_sampler
 	is($status->{mode}, $mode, "$mode: status names the mode");
 	$node->wait_until("SELECT count(*) = 1 FROM ($SAMPLERS) AS s");
 	is($status->{sampler_pid}, $node->sql($SAMPLERS), "$mode: pg_stat_activity has the sampler");
-	is($node->sql('SELECT buffer_diag.start()'),
-		$status->{sampler_pid}, "$mode: start() keeps a running sampler");
+	is( $node->sql('SELECT buffer_diag.start()'),
+		$status->{sampler_pid},
+		"$mode: start() keeps a running sampler");
 
 	$node->sql('SELECT buffer_diag.stop()');
 	$node->wait_until("SELECT NOT EXISTS ($SAMPLERS)");

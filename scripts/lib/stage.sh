@@ -49,11 +49,26 @@ make_work_folder() {
 	((EUID != 0)) || chown nobody: "$RUN"
 }
 
+# relocate_programs PG_CONFIG ROOT: conda's programs ignore where they lie.  Its installer wrote
+# their folders into them, with room to spare, and we write the mirror's into our copies.
+relocate_programs() {
+	local sharedir programs
+	sharedir=$("$1" --sharedir)
+	programs=$2$("$1" --bindir)
+	[[ $("$programs/pg_config" --sharedir) == "$sharedir" ]] || return 0
+	root=$2 sharedir=$sharedir pkglibdir=$("$1" --pkglibdir) perl -0777 -pi -e '
+		my $room = length $ENV{root};
+		s/(?<=\0)(\Q$ENV{sharedir}\E|\Q$ENV{pkglibdir}\E)\0{$room}(?=\0)/$ENV{root}$1/g' \
+		"$programs"/{postgres,pg_config}
+	[[ $("$programs/pg_config" --sharedir) == "$2$sharedir" ]] ||
+		die "cannot make a private copy of the server of $1"
+}
+
 # mirror_server PG_CONFIG ROOT: a server finds its libraries and shared files relative to its real
 # path, so programs are copied and the rest is linked.
 mirror_server() {
 	local pg_config=$1 root=$2 bindir folder program
-	[[ ! -e $root/complete ]] || return 0
+	[[ ! -e $root/mirrored ]] || return 0
 	rm -rf "$root"
 	bindir=$("$pg_config" --bindir)
 	mkdir -p "$root$bindir"
@@ -65,7 +80,8 @@ mirror_server() {
 		cp -rsn "$folder/." "$root$folder"
 	done
 	find "$root" -type l -name 'buffer_diag*' -delete
-	touch "$root/complete"
+	relocate_programs "$pg_config" "$root"
+	touch "$root/mirrored"
 }
 
 # make_for PG_CONFIG ARGUMENTS...: make, allowing for a server that another toolchain built.

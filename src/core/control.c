@@ -17,7 +17,7 @@ PG_FUNCTION_INFO_V1(bd_sql_reset);
 PG_FUNCTION_INFO_V1(bd_sql_start);
 PG_FUNCTION_INFO_V1(bd_sql_stop);
 
-#define SEGMENT_COLUMNS 10
+#define SEGMENT_COLUMNS 11
 
 static void
 put_segment_columns(BdRows *rows)
@@ -41,6 +41,7 @@ put_segment_columns(BdRows *rows)
 	bd_put_timestamp(rows, bd_stats_reset());
 	bd_put_count(rows, pg_atomic_read_u64(&bd_control->samples));
 	bd_put_count(rows, pg_atomic_read_u64(&bd_control->unattributed_waits));
+	bd_put_count(rows, pg_atomic_read_u64(&bd_control->waits_without_page));
 	bd_put_count(rows, pg_atomic_read_u64(&bd_control->lost_events));
 	bd_put_count(rows, pg_atomic_read_u64(&bd_control->displaced_entries));
 	bd_put_count(rows, bd_control->size);

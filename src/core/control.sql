@@ -3,8 +3,8 @@
 CREATE FUNCTION buffer_diag.read_status(
 	OUT mode text, OUT segment_problem text, OUT sampler_pid integer, OUT stopped boolean,
 	OUT no_worker_slot boolean, OUT stats_reset timestamptz, OUT samples bigint,
-	OUT unattributed_waits bigint, OUT lost_events bigint, OUT displaced_entries bigint,
-	OUT shared_bytes bigint, OUT redirect_problem text)
+	OUT unattributed_waits bigint, OUT waits_without_page bigint, OUT lost_events bigint,
+	OUT displaced_entries bigint, OUT shared_bytes bigint, OUT redirect_problem text)
 RETURNS SETOF record ROWS 1
 AS 'MODULE_PATHNAME', 'bd_sql_status' LANGUAGE C;
 COMMENT ON FUNCTION buffer_diag.read_status IS 'The facts behind the status view';
@@ -38,7 +38,7 @@ SELECT mode, sampler_pid, stats_reset, unattributed_waits, lost_events,
 			'Sessions older than the setting, autovacuum and WAL replay are not probed. To cover '
 			'them, add buffer_diag to shared_preload_libraries before the next restart.'
 	END AS hint,
-	samples, displaced_entries, shared_bytes
+	samples, waits_without_page, displaced_entries, shared_bytes
 FROM buffer_diag.read_status();
 COMMENT ON VIEW buffer_diag.status IS
 	'How buffer_diag is loaded, what it could not count, and the next step toward better figures';

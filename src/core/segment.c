@@ -79,6 +79,7 @@ initialize(BdControl *control)
 	control->stats_reset = GetCurrentTimestamp();
 	pg_atomic_init_u64(&control->samples, 0);
 	pg_atomic_init_u64(&control->unattributed_waits, 0);
+	pg_atomic_init_u64(&control->waits_without_page, 0);
 	pg_atomic_init_u64(&control->lost_events, 0);
 	pg_atomic_init_u64(&control->displaced_entries, 0);
 	pg_atomic_init_u32(&control->redirect_failure, 0);
@@ -274,6 +275,7 @@ bd_segment_reset(void)
 	LWLockRelease(&bd_control->lock);
 
 	pg_atomic_write_u64(&bd_control->unattributed_waits, 0);
+	pg_atomic_write_u64(&bd_control->waits_without_page, 0);
 	pg_atomic_write_u64(&bd_control->lost_events, 0);
 	pg_atomic_write_u64(&bd_control->displaced_entries, 0);
 	for (int i = 0; bd_modules[i] != NULL; i++)

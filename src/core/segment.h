@@ -40,6 +40,7 @@ typedef struct BdControl
 
 	/* Since the last reset.  Any process may add to these, from a wrapper too. */
 	pg_atomic_uint64 unattributed_waits; /* mapping waits whose partition is unknown */
+	pg_atomic_uint64 waits_without_page; /* mapping and content waits whose page is unknown */
 	pg_atomic_uint64 lost_events;		 /* what found no room in a queue or table */
 	pg_atomic_uint64 displaced_entries;	 /* pushed out of a heavy-hitter table */
 

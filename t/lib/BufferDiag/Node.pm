@@ -41,7 +41,8 @@ sub create
 	return $self if !($options{start} // 1);
 
 	$self->start;
-	$self->sql(join q{},
+	$self->sql(
+		join q{},
 		map { "CREATE EXTENSION $_;" }
 		  @{ $options{extensions} // [qw(buffer_diag buffer_diag_test)] });
 	$self->sql(slurp_file("$scenario/setup.sql")) if $scenario;
@@ -108,10 +109,10 @@ sub rows
 	my ($self, $query, $database) = @_;
 
 	require JSON::PP;
-	return @{
-		JSON::PP->new->utf8->boolean_values(0, 1)->decode(
-			$self->sql("SELECT coalesce(json_agg(q), '[]') FROM ($query) AS q", $database))
-	};
+	return
+	  @{ JSON::PP->new->utf8->boolean_values(0, 1)
+		  ->decode($self->sql("SELECT coalesce(json_agg(q), '[]') FROM ($query) AS q", $database))
+	  };
 }
 
 # Returns the one row of a query.
@@ -163,8 +164,7 @@ sub wait_until
 {
 	my ($self, $query, $database) = @_;
 
-	$self->repeat_until($query,
-		sub { ($self->psql($database // 'postgres', $query))[1] eq 't' });
+	$self->repeat_until($query, sub { ($self->psql($database // 'postgres', $query))[1] eq 't' });
 	return;
 }
 
