@@ -7,6 +7,7 @@
 #include "fmgr.h"
 
 #include "core/module.h"
+#include "waits/waits.h"
 
 PG_MODULE_MAGIC;
 
@@ -14,6 +15,7 @@ PGDLLEXPORT void _PG_init(void);
 
 /* Sampled and reset in this order, so a module that reads headline figures comes last. */
 static const BdModule *const modules[] = {
+	&bd_waits_module,
 	NULL,
 };
 

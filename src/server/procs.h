@@ -10,13 +10,7 @@
 #include "miscadmin.h"
 #include "storage/proc.h"
 
-/* What a process is working on.  Has no padding, so it can be hashed as bytes. */
-typedef struct BdQuery
-{
-	uint64 queryid; /* 0 if there is none */
-	Oid database;
-	Oid role;
-} BdQuery;
+#include "server/query.h"
 
 /* How many process numbers there are.  Known from shmem_request_hook on. */
 static inline int

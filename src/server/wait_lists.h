@@ -1,0 +1,73 @@
+/*
+ * wait_lists.h
+ *		Tells which mapping partition or buffer a process waits for, from the locks' wait lists.
+ *
+ * A wait event names only the kind of lock.  The lists are read without their locks.
+ */
+#ifndef BD_WAIT_LISTS_H
+#define BD_WAIT_LISTS_H
+
+#include "storage/lwlock.h"
+#include "utils/wait_event.h"
+
+#define BD_MAPPING_EVENT (PG_WAIT_LWLOCK | LWTRANCHE_BUFFER_MAPPING)
+#define BD_CONTENT_EVENT (PG_WAIT_LWLOCK | LWTRANCHE_BUFFER_CONTENT)
+
+/* The two arrays of locks that belong to the buffer manager. */
+typedef enum BdLockKind
+{
+	BD_MAPPING_LOCK, /* a place is a partition */
+	BD_CONTENT_LOCK, /* a place is a buffer id */
+
+	BD_LOCK_KINDS
+} BdLockKind;
+
+#define BD_NO_PLACE (-1)
+
+/* The kind of lock behind a wait event, or BD_LOCK_KINDS for any other event. */
+static inline BdLockKind
+bd_lock_kind(uint32 event)
+{
+	if (event == BD_MAPPING_EVENT)
+		return BD_MAPPING_LOCK;
+	return event == BD_CONTENT_EVENT ? BD_CONTENT_LOCK : BD_LOCK_KINDS;
+}
+
+/* From 18, a process may wait for a read that an I/O worker makes for it. */
+static inline bool
+bd_event_is_data_read(uint32 event)
+{
+#if PG_VERSION_NUM >= 180000
+	if (event == WAIT_EVENT_AIO_IO_COMPLETION)
+		return true;
+#endif
+	return event == WAIT_EVENT_DATA_FILE_READ;
+}
+
+typedef struct BdLockArray
+{
+	const char *first;
+	size_t stride;
+	int count;
+} BdLockArray;
+
+extern BdLockArray bd_lock_array(BdLockKind kind);
+
+/* Whether the process is still in some wait list.  A woken one is not, though it has yet to run. */
+extern bool bd_proc_is_queued(int number);
+
+extern bool bd_proc_wants_exclusive(int number);
+
+/* Whether the process is first or last in the list of the lock at that place.  "Yes" is certain. */
+extern bool bd_proc_ends_list(const BdLockArray *locks, int place, int number);
+
+/* The first place at or after "from" and before "to" whose lock has waiters, or BD_NO_PLACE. */
+extern int bd_next_contended(const BdLockArray *locks, int from, int to);
+
+/*
+ * Stores the numbers of the processes in a lock's list, and returns how many.  Returns 0 if the
+ * list changed under the walk.  "numbers" has room for bd_proc_count().
+ */
+extern int bd_list_waiters(const BdLockArray *locks, int place, int *numbers);
+
+#endif /* BD_WAIT_LISTS_H */

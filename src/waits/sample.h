@@ -1,0 +1,12 @@
+/*
+ * sample.h
+ *		The sampler's look at what every process is waiting for.
+ */
+#ifndef BD_WAITS_SAMPLE_H
+#define BD_WAITS_SAMPLE_H
+
+#include "core/module.h"
+
+extern void bd_sample_waits(const BdTick *tick);
+
+#endif /* BD_WAITS_SAMPLE_H */

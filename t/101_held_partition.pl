@@ -1,0 +1,122 @@
+# Three sessions read a page whose partition is held on purpose.  In every mode that is three waits
+# on that partition, for the time held, by that query; probed sessions also name the page.
+use strict;
+use warnings;
+
+use BufferDiag::Blocking qw(while_held);
+use BufferDiag::Node;
+use Test::More;
+
+my $HOLD_MS = 600;
+my $READ = "SELECT id FROM target WHERE ctid = '(7,1)'";
+
+sub check_partition
+{
+	my ($node, $name, $partition, $held, $exact) = @_;
+	my $row = $node->row("SELECT * FROM buffer_diag.partition_waits WHERE partition = $partition");
+
+	is_deeply(
+		[ @$row{qw(waits shared_waits exclusive_waits accuracy)} ],
+		[ 3, 3, 0, $exact ? 'exact' : 'sampled' ],
+		"$name: three shared waits on the held partition");
+
+	# A sample may stand for a long interval on a busy machine, and a woken process for a CPU.
+	cmp_ok($row->{wait_time}, '>=', 3 * $HOLD_MS * ($exact ? 1 : 0.5), "$name: the time held");
+	cmp_ok($row->{wait_time}, '<=', 3 * $held * 2, "$name: and not counted twice");
+	if ($exact)
+	{
+		cmp_ok($row->{median_wait_time}, '>=', $HOLD_MS * 15 / 16, "$name: median");
+		cmp_ok($row->{median_wait_time}, '<=', $row->{max_wait_time}, "$name: below the maximum");
+		is($row->{p99_wait_time}, $row->{max_wait_time}, "$name: p99 of three is the longest");
+		cmp_ok($row->{max_wait_time}, '<=', $row->{wait_time} - 2 * $HOLD_MS, "$name: maximum");
+	}
+	else
+	{
+		is_deeply(
+			[ @$row{qw(median_wait_time p99_wait_time max_wait_time)} ],
+			[ undef, undef, undef ],
+			"$name: samples give no percentiles");
+	}
+	is( $node->sql(
+			"SELECT count(*), sum(waits) FROM buffer_diag.partition_waits
+			 WHERE partition <> $partition"),
+		'127|0',
+		"$name: no wait on the other 127");
+	is_deeply(
+		$node->row(
+			"SELECT calls, wait_time, accuracy FROM buffer_diag.wait_events
+			 WHERE wait_event_type = 'LWLock' AND wait_event = 'BufferMapping'"),
+		{ calls => 3, %$row{qw(wait_time accuracy)} },
+		"$name: wait_events agrees");
+	return;
+}
+
+sub check_causes
+{
+	my ($node, $name, $partition, $exact) = @_;
+
+	is( $node->sql(
+			"SELECT s.query, w.waits, w.accuracy
+			 FROM buffer_diag.query_waits AS w JOIN pg_stat_statements AS s USING (dbid, userid, queryid)
+			 WHERE w.wait_event = 'BufferMapping'") =~ s/.*(?=SELECT id)//r,
+		'SELECT id FROM target WHERE ctid = $1|3|' . ($exact ? 'exact' : 'sampled'),
+		"$name: the query is named");
+	is( $node->sql(
+			"SELECT partition, relation, fork, block, page_role, waits, exclusive_waits, accuracy
+			 FROM buffer_diag.hot_pages WHERE wait_event = 'BufferMapping'"),
+		$exact ? "$partition|public.target|main|7|heap|3|0|inferred" : q{},
+		"$name: the page is named by probes alone");
+	is( $node->sql(
+			"SELECT relation, pages, pages_estimated, waits FROM buffer_diag.relation_waits
+			 WHERE wait_event = 'BufferMapping'"),
+		$exact ? 'public.target|1|f|3' : q{},
+		"$name: and so is the relation");
+	is( $node->sql(
+			'SELECT unattributed_waits, waits_without_page, lost_events FROM buffer_diag.status'),
+		$exact ? '0|0|0' : '0|3|0',
+		"$name: status counts what was not named");
+	return;
+}
+
+sub check_held_partition
+{
+	my ($node, $name, $exact) = @_;
+	my $partition = $node->sql("SELECT buffer_diag.partition_of('target', 7)");
+	my ($holder, @readers) = map { $node->session } 0 .. 3;
+
+	$holder->query_safe("SET client_min_messages = error; SELECT hold_partition(0, 0, 0)");
+	$_->query_safe("SET enable_seqscan = off; $READ") for @readers;
+	$holder->query_safe('RESET client_min_messages; SELECT buffer_diag.reset()');
+	my $held =
+	  while_held($holder, "hold_partition($partition, 3, $HOLD_MS)", map { [ $_, $READ ] } @readers);
+	$_->quit for $holder, @readers;
+
+	check_partition($node, $name, $partition, $held, $exact);
+	check_causes($node, $name, $partition, $exact);
+	return;
+}
+
+for my $mode (BufferDiag::Node->modes)
+{
+	my $also = $mode eq 'preload' ? ', buffer_diag' : q{};
+	my $node = BufferDiag::Node->create(
+		$mode,
+		mode => $mode,
+		conf => "autovacuum = off\nshared_preload_libraries = 'pg_stat_statements$also'",
+		extensions => [qw(buffer_diag buffer_diag_test pg_stat_statements)]);
+
+	$node->sql('CREATE TABLE target AS SELECT g AS id FROM generate_series(1, 5000) AS g');
+	check_held_partition($node, $mode, $mode ne 'sampled' && $node->can_redirect);
+	if ($mode ne 'sampled')
+	{
+		$node->reload_with('buffer_diag.track = samples');
+		check_held_partition($node, "$mode, track = samples", 0);
+	}
+
+	$node->sql('SELECT buffer_diag.stop(), buffer_diag.reset()');
+	is($node->sql('SELECT count(*), count(waits) FROM buffer_diag.partition_waits'),
+		'128|0', "$mode: with nothing watching, waits are unknown rather than 0");
+	$node->stop;
+}
+
+done_testing();
