@@ -18,6 +18,7 @@ OBJS = $(SOURCES:.c=.o)
 EXTENSION = buffer_diag
 PGFILEDESC = "buffer_diag - buffer manager diagnostics"
 DATA = buffer_diag--1.0.sql
+SCRIPTS_built = buffer_diag_bench
 REGRESS = $(basename $(notdir $(call in_tree,sql/*.sql)))
 REGRESS_OPTS = --load-extension=buffer_diag
 EXTRA_CLEAN = $(OBJS:.o=.d)
@@ -42,6 +43,10 @@ all: $(here)buffer_diag--1.0.sql
 $(here)buffer_diag--1.0.sql: $(addprefix $(here),$(SQL_PARTS))
 	{ echo '-- Joined by make from the .sql files under src/: edit those.'; \
 	  for part in $^; do echo; cat $$part; done; } > $@
+
+buffer_diag_bench: $(addprefix $(here),bin/join.pl bin/buffer_diag_bench $(call in_tree,bin/lib/*/*/*.pm))
+	perl $^ > $@
+	chmod +x $@
 
 # An out-of-tree build starts without the folders.
 $(OBJS): | object-folders
