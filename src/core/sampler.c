@@ -48,6 +48,23 @@ bd_describe_worker(BackgroundWorker *worker, const char *type, const char *funct
 	strlcpy(worker->bgw_type, type, sizeof(worker->bgw_type));
 }
 
+bool
+bd_worker_begin(void)
+{
+	pqsignal(SIGHUP, SignalHandlerForConfigReload);
+	pqsignal(SIGTERM, SignalHandlerForShutdownRequest);
+	BackgroundWorkerUnblockSignals();
+	if (!bd_segment_try_attach())
+	{
+		ereport(LOG, errmsg("%s has no shared memory: %s", MyBgworkerEntry->bgw_type,
+							bd_segment_problem()));
+		return false;
+	}
+	bd_process_hide(true);
+	BackgroundWorkerInitializeConnection(NULL, NULL, 0);
+	return true;
+}
+
 static void
 describe_sampler(BackgroundWorker *worker)
 {
@@ -258,17 +275,7 @@ bd_sampler_main(Datum arg)
 	MemoryContext round_context;
 	BdTick tick;
 
-	pqsignal(SIGHUP, SignalHandlerForConfigReload);
-	pqsignal(SIGTERM, SignalHandlerForShutdownRequest);
-	BackgroundWorkerUnblockSignals();
-	if (!bd_segment_try_attach())
-	{
-		ereport(LOG, errmsg("buffer_diag sampler has no shared memory: %s", bd_segment_problem()));
-		proc_exit(0);
-	}
-	bd_process_hide(true);
-	BackgroundWorkerInitializeConnection(NULL, NULL, 0);
-	if (!claim_post())
+	if (!bd_worker_begin() || !claim_post())
 		proc_exit(0);
 
 	round_context =

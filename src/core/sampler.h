@@ -12,6 +12,9 @@ extern PGDLLEXPORT void bd_sampler_main(Datum arg);
 /* Describes a worker of this library that runs on standbys too and is restarted after an error. */
 extern void bd_describe_worker(BackgroundWorker *worker, const char *type, const char *function);
 
+/* What such a worker does first.  If there is no segment, logs why and returns false. */
+extern bool bd_worker_begin(void);
+
 /* Registers the sampler with the postmaster.  For _PG_init while preloading. */
 extern void bd_sampler_preload(void);
 
