@@ -7,6 +7,7 @@
 #include "fmgr.h"
 
 #include "core/module.h"
+#include "sweep/sweep.h"
 #include "waits/waits.h"
 
 PG_MODULE_MAGIC;
@@ -16,6 +17,7 @@ PGDLLEXPORT void _PG_init(void);
 /* Sampled and reset in this order, so a module that reads headline figures comes last. */
 static const BdModule *const modules[] = {
 	&bd_waits_module,
+	&bd_sweep_module,
 	NULL,
 };
 

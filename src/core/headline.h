@@ -31,8 +31,10 @@ typedef enum BdCounter
 	BD_VICTIMS,
 	BD_READS, /* blocks read into the pool, by the server's own count */
 	BD_RING_READS,
-	BD_RELOADS, /* estimated loads of pages that had been evicted */
-	BD_BACKEND_WRITES,
+	BD_SEEN_LOADS,	   /* allocations whose page the sampler saw */
+	BD_RELOADS,		   /* estimated: those of them that a pool 8 times as large would have spared */
+	BD_PIN_FAILURES,   /* "no unpinned buffers available", where the library was loaded */
+	BD_BACKEND_WRITES, /* from 16 on, without those of rings; on 15, with extensions too */
 	BD_BGWRITER_WRITES,
 	BD_BGWRITER_STOPS, /* rounds cut short by bgwriter_lru_maxpages */
 

@@ -5,6 +5,8 @@
 #ifndef BD_POOL_H
 #define BD_POOL_H
 
+#include "miscadmin.h"
+#include "port/pg_bitutils.h"
 #include "storage/buf_internals.h"
 #include "utils/relcache.h"
 
@@ -42,6 +44,28 @@ bd_buffer_page(int buffer_id, BdPage *page)
 			return (state & BM_TAG_VALID) != 0;
 	}
 	return false;
+}
+
+/* Whether a process has taken the buffer for a new page, and has yet to give it the new tag. */
+static inline bool
+bd_buffer_claimed(uint32 state)
+{
+	return BUF_STATE_GET_REFCOUNT(state) > 0 && BUF_STATE_GET_USAGECOUNT(state) == 0;
+}
+
+/* Whether an error is the one that the clock sweep raises when every buffer is pinned. */
+static inline bool
+bd_is_pin_failure(const ErrorData *error)
+{
+	return error->message_id != NULL &&
+		   strcmp(error->message_id, "no unpinned buffers available") == 0;
+}
+
+/* The mapping table is sized once and never grows.  A hash's low bits are its bucket. */
+static inline uint32
+bd_mapping_buckets(void)
+{
+	return pg_nextpower2_32(NBuffers + NUM_BUFFER_PARTITIONS);
 }
 
 /* The hash that the server's mapping table uses. */

@@ -1,0 +1,54 @@
+/*
+ * strategy.h
+ *		Reads the clock hand, the freelist and the allocation count, which are private to
+ *freelist.c.
+ */
+#ifndef BD_STRATEGY_H
+#define BD_STRATEGY_H
+
+#include "port/atomics.h"
+#include "storage/spin.h"
+
+/* The layout of the server's BufferStrategyControl. */
+typedef struct BdStrategyControl
+{
+	slock_t lock;
+	pg_atomic_uint32 next_victim;
+	int first_free;
+	int last_free;
+	uint32 complete_passes;
+	pg_atomic_uint32 allocations; /* since the background writer last took them */
+	int bgwriter_to_wake;
+} BdStrategyControl;
+
+#define BD_STRATEGY_NAME "Buffer Strategy Status"
+
+/* What bd_freelist_next returns in place of a buffer. */
+#define BD_LIST_END (-1)
+#define BD_NOT_LISTED (-2)
+
+typedef struct BdStrategyReading
+{
+	uint32 passes;
+	int hand;
+	int first_free; /* negative if the list is empty */
+	int last_free;	/* set by a push onto the empty list, and left alone by pops */
+
+	/*
+	 * Since the server's statistics began; resetting them does not lower it.  It is too low unless
+	 * "settled", because the background writer holds a part of it during each of its rounds.
+	 */
+	uint64 allocations;
+	bool settled;
+} BdStrategyReading;
+
+/* Finds the struct, once per process.  Raises an error if its size is not the expected one. */
+extern void bd_strategy_attach(void);
+
+extern void bd_strategy_read(BdStrategyReading *reading);
+
+/* These take no lock, so the answer may be out of date at once.  It is never out of range. */
+extern int bd_freelist_first(void);
+extern int bd_freelist_next(int buffer_id);
+
+#endif /* BD_STRATEGY_H */

@@ -1,0 +1,27 @@
+/*
+ * advice.h
+ *		Predicts the reads that a larger pool would leave.
+ */
+#ifndef BD_ADVICE_H
+#define BD_ADVICE_H
+
+#include "core/archive.h"
+
+/* The sizes that are larger than the pool. */
+#define BD_ADVICE_SIZES 6
+
+/* Loads of sampled pages, for each size. */
+typedef struct BdAdviceCounts
+{
+	uint64 judged[BD_ADVICE_SIZES];
+	uint64 spared[BD_ADVICE_SIZES]; /* of those, the ones that would have been hits */
+} BdAdviceCounts;
+
+/* For the sampler.  bd_advice_loaded returns true if the largest size would have kept the page. */
+extern void bd_advice_evicted(uint32 key);
+extern bool bd_advice_loaded(uint32 key, BdAdviceCounts *counts);
+
+extern void bd_advice_add(BdAdviceCounts *total, const BdAdviceCounts *gain);
+extern void bd_advice_archive(BdArchive *archive, BdAdviceCounts *counts);
+
+#endif /* BD_ADVICE_H */

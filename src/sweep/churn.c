@@ -1,0 +1,269 @@
+/*
+ * churn.c
+ *		Loads, evictions, reloads and ring reads, by relation.
+ *
+ * The sampler adds up a round's events in its own memory, and takes the lock only to publish them.
+ */
+#include "postgres.h"
+
+#include "core/rows.h"
+#include "core/sampler.h"
+#include "core/segment.h"
+#include "core/top.h"
+#include "sweep/churn.h"
+#include "sweep/shared.h"
+#include "sweep/tags.h"
+
+PG_FUNCTION_INFO_V1(bd_sql_relation_churn);
+
+#define RELATIONS 2048
+#define BATCH_RELATIONS 16
+#define BATCH_LOADS (2 * BD_SAMPLED_PAGES)
+
+typedef struct ChurnCounts
+{
+	uint64 loads;
+	uint64 evictions;
+	uint64 reloads;
+	uint64 ring_reads;
+} ChurnCounts;
+
+/* Its weight is the sum of loads, evictions and ring reads. */
+typedef struct ChurnEntry
+{
+	BdTopItem item;
+	BdRelation relation;
+	ChurnCounts counts;
+	uint64 recent_loads; /* in this interval of the history */
+	uint64 recent_ring_reads;
+} ChurnEntry;
+
+typedef struct SampledLoad
+{
+	BdRelation relation;
+	uint32 key;
+} SampledLoad;
+
+static struct
+{
+	bool counting;
+	uint32 sample_step;
+	int relation_count;
+	BdRelation relations[BATCH_RELATIONS];
+	ChurnCounts counts[BATCH_RELATIONS];
+	BdAdviceCounts advice;
+	int load_count;
+	SampledLoad loads[BATCH_LOADS];
+} batch;
+
+static BdTop *
+table(void)
+{
+	return (BdTop *) (bd_sweep + 1);
+}
+
+Size
+bd_churn_size(void)
+{
+	return bd_top_size(RELATIONS, sizeof(ChurnEntry));
+}
+
+void
+bd_churn_init(void *top)
+{
+	bd_top_init(top, RELATIONS, sizeof(BdRelation), sizeof(ChurnEntry));
+}
+
+void
+bd_churn_clear(void)
+{
+	bd_top_clear(table());
+}
+
+static void
+publish_relation(const BdRelation *relation, const ChurnCounts *gain)
+{
+	ChurnEntry *entry =
+		bd_top_add(table(), relation, gain->loads + gain->evictions + gain->ring_reads);
+
+	entry->counts.loads += gain->loads;
+	entry->counts.evictions += gain->evictions;
+	entry->counts.reloads += gain->reloads;
+	entry->counts.ring_reads += gain->ring_reads;
+	entry->recent_loads += gain->loads;
+	entry->recent_ring_reads += gain->ring_reads;
+	bd_sweep->counts.seen_loads += gain->loads;
+	bd_sweep->counts.reloads += gain->reloads;
+}
+
+static void
+publish(void)
+{
+	if (batch.counting)
+	{
+		uint64 displaced;
+
+		LWLockAcquire(bd_sweep_lock, LW_EXCLUSIVE);
+		displaced = table()->displaced;
+		for (int i = 0; i < batch.relation_count; i++)
+			publish_relation(&batch.relations[i], &batch.counts[i]);
+		displaced = table()->displaced - displaced;
+		bd_advice_add(&bd_sweep->counts.advice, &batch.advice);
+		LWLockRelease(bd_sweep_lock);
+		if (displaced > 0)
+			pg_atomic_fetch_add_u64(&bd_control->displaced_entries, (int64) displaced);
+	}
+	batch.relation_count = 0;
+	memset(&batch.advice, 0, sizeof(batch.advice));
+}
+
+static ChurnCounts *
+counts_of(const BdRelation *relation)
+{
+	for (int i = 0; i < batch.relation_count; i++)
+	{
+		if (bd_relation_equal(&batch.relations[i], relation))
+			return &batch.counts[i];
+	}
+	if (batch.relation_count == BATCH_RELATIONS)
+		publish();
+	batch.relations[batch.relation_count] = *relation;
+	batch.counts[batch.relation_count] = (ChurnCounts){0};
+	return &batch.counts[batch.relation_count++];
+}
+
+/* Done last, because we may come to a page's new buffer before its old one. */
+static void
+match_ghosts(void)
+{
+	for (int i = 0; i < batch.load_count; i++)
+	{
+		ChurnCounts *counts = counts_of(&batch.loads[i].relation);
+
+		if (bd_advice_loaded(batch.loads[i].key, &batch.advice))
+			counts->reloads += batch.sample_step;
+	}
+	batch.load_count = 0;
+}
+
+void
+bd_churn_begin(bool counting)
+{
+	batch.counting = counting;
+	batch.sample_step = bd_tags_sample_step();
+}
+
+void
+bd_churn_loaded(const BdRelation *relation, bool sampled, uint32 key)
+{
+	counts_of(relation)->loads++;
+	if (!sampled)
+		return;
+	if (batch.load_count == BATCH_LOADS)
+		match_ghosts();
+	batch.loads[batch.load_count++] = (SampledLoad){*relation, key};
+}
+
+void
+bd_churn_evicted(const BdRelation *relation, uint32 key)
+{
+	counts_of(relation)->evictions += batch.sample_step;
+	bd_advice_evicted(key);
+}
+
+void
+bd_churn_ring_reads(const BdRelation *relation, uint64 pages)
+{
+	counts_of(relation)->ring_reads += pages;
+}
+
+void
+bd_churn_end(void)
+{
+	match_ghosts();
+	if (batch.relation_count > 0)
+		publish();
+}
+
+static void
+challenge(BdLeader *leader, const BdRelation *relation, uint64 weight)
+{
+	if (weight > leader->weight)
+		*leader = (BdLeader){.weight = weight, .page.relation = *relation};
+}
+
+void
+bd_churn_headline(BdHeadline *headline, bool close_interval)
+{
+	for (uint32 i = 0, found = 0; i < RELATIONS && found < table()->used; i++)
+	{
+		ChurnEntry *entry = bd_top_entry(table(), i);
+
+		if (entry == NULL)
+			continue;
+		found++;
+		challenge(&headline->leaders[BD_TOP_LOAD_RELATION], &entry->relation, entry->recent_loads);
+		challenge(&headline->leaders[BD_TOP_RING_RELATION], &entry->relation,
+				  entry->recent_ring_reads);
+		if (close_interval)
+			entry->recent_loads = entry->recent_ring_reads = 0;
+	}
+}
+
+static void
+archive_entry(BdArchive *archive, void *saved)
+{
+	ChurnEntry *entry = saved;
+
+	bd_archive_relation(archive, &entry->relation);
+	bd_sweep_archive_count(archive, &entry->counts.loads);
+	bd_sweep_archive_count(archive, &entry->counts.evictions);
+	bd_sweep_archive_count(archive, &entry->counts.reloads);
+	bd_sweep_archive_count(archive, &entry->counts.ring_reads);
+}
+
+void
+bd_churn_archive(BdArchive *archive)
+{
+	bd_top_archive(table(), archive, archive_entry);
+}
+
+Datum
+bd_sql_relation_churn(PG_FUNCTION_ARGS)
+{
+	ChurnEntry *entries = palloc(RELATIONS * sizeof(ChurnEntry));
+	int count = 0;
+	double coverage;
+	bool rings_known;
+	BdRows rows;
+
+	bd_begin_read();
+	bd_sweep_observe();
+	for (uint32 i = 0; i < RELATIONS; i++)
+	{
+		const ChurnEntry *entry = bd_top_entry(table(), i);
+
+		if (entry != NULL)
+			entries[count++] = *entry;
+	}
+	coverage = bd_sweep_coverage(&bd_sweep->counts, bd_sweep->ledger.totals.allocations);
+	rings_known = bd_sweep_io(&bd_sweep->counts, BD_IO_RING_READS) != BD_UNKNOWN;
+	LWLockRelease(bd_sweep_lock);
+
+	bd_rows_begin(&rows, fcinfo);
+	for (int i = 0; i < count; i++)
+	{
+		const ChurnCounts *counts = &entries[i].counts;
+
+		bd_put_relation(&rows, &entries[i].relation);
+		bd_put_count(&rows, counts->loads);
+		bd_put_count(&rows, counts->evictions);
+		bd_put_count(&rows, Min(counts->reloads, counts->loads));
+		bd_put_count(&rows, rings_known ? counts->ring_reads : BD_UNKNOWN);
+		bd_put_double(&rows, coverage);
+		bd_put_ratio(&rows, 1, bd_tags_sample_step());
+		bd_end_row(&rows);
+	}
+	pfree(entries);
+	return (Datum) 0;
+}

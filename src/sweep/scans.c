@@ -1,0 +1,138 @@
+/*
+ * scans.c
+ *		The views that describe the whole pool as it is now.
+ *
+ * They take no lock.  Each buffer is seen as it was at some moment during the scan, so the result
+ * is exact only if the pool stands still.
+ */
+#include "postgres.h"
+
+#include "core/rows.h"
+#include "core/sampler.h"
+#include "server/pool.h"
+#include "sweep/scans.h"
+
+PG_FUNCTION_INFO_V1(bd_sql_usage_counts);
+PG_FUNCTION_INFO_V1(bd_sql_mapping_chains);
+
+#define USAGE_VALUES (BUF_STATE_GET_USAGECOUNT(PG_UINT32_MAX) + 1)
+
+/* Neighbours are often alike.  Counting them in different lanes keeps the additions independent. */
+#define LANES 4
+
+/* Hashed before any is counted, so that the cache misses on their buckets overlap. */
+#define HASH_BATCH 256
+
+typedef struct Chains
+{
+	uint64 buffers;
+	uint64 probes; /* to find each of those buffers once */
+	uint32 longest;
+} Chains;
+
+Datum
+bd_sql_usage_counts(PG_FUNCTION_ARGS)
+{
+	uint32 counts[LANES][2][2][USAGE_VALUES] = {0}; /* by lane, dirty, pinned, usage */
+	BdRows rows;
+
+	bd_begin_read();
+	for (int start = 0, end; (end = bd_scan_stretch(start)) > start; start = end)
+	{
+		for (int buffer_id = start; buffer_id < end; buffer_id++)
+		{
+			uint32 state = bd_buffer_state(buffer_id);
+
+			counts[(uint32) buffer_id % LANES][(state & BM_DIRTY) != 0]
+				  [BUF_STATE_GET_REFCOUNT(state) > 0][BUF_STATE_GET_USAGECOUNT(state)]++;
+		}
+	}
+
+	bd_rows_begin(&rows, fcinfo);
+	for (int usage = 0; usage <= BM_MAX_USAGE_COUNT; usage++)
+	{
+		uint64 plain = 0;
+		uint64 dirty = 0;
+		uint64 pinned = 0;
+		uint64 both = 0;
+
+		for (int lane = 0; lane < LANES; lane++)
+		{
+			plain += counts[lane][false][false][usage];
+			dirty += counts[lane][true][false][usage];
+			pinned += counts[lane][false][true][usage];
+			both += counts[lane][true][true][usage];
+		}
+		bd_put_int(&rows, usage);
+		bd_put_count(&rows, plain + dirty + pinned + both);
+		bd_put_count(&rows, dirty + both);
+		bd_put_count(&rows, pinned + both);
+		bd_end_row(&rows);
+	}
+	return (Datum) 0;
+}
+
+/* Adds the chains of "count" buckets from "first" on.  A partition's number ends its buckets'. */
+static void
+measure_chains(Chains *partitions, uint8 *lengths, uint32 first, uint32 count)
+{
+	uint32 mask = bd_mapping_buckets() - 1;
+
+	memset(lengths, 0, count);
+	for (int start = 0; start < NBuffers; start += HASH_BATCH)
+	{
+		int end = Min(NBuffers, start + HASH_BATCH);
+		uint32 buckets[HASH_BATCH];
+		int found = 0;
+
+		CHECK_FOR_INTERRUPTS();
+		for (int buffer_id = start; buffer_id < end; buffer_id++)
+		{
+			BdPage page;
+
+			if (!bd_buffer_page(buffer_id, &page))
+				continue;
+			buckets[found] = (bd_page_hash(&page) & mask) - first;
+			found += buckets[found] < count;
+		}
+		for (int i = 0; i < found; i++)
+		{
+			Chains *chains = &partitions[BufTableHashPartition(first + buckets[i])];
+			uint8 length = lengths[buckets[i]];
+
+			length += length < PG_UINT8_MAX;
+			lengths[buckets[i]] = length;
+			chains->buffers++;
+			chains->probes += length;
+			chains->longest = Max(chains->longest, length);
+		}
+	}
+}
+
+Datum
+bd_sql_mapping_chains(PG_FUNCTION_ARGS)
+{
+	uint32 buckets = bd_mapping_buckets();
+	uint32 per_scan = (uint32) Min((uint64) work_mem * 1024, buckets);
+	Chains partitions[NUM_BUFFER_PARTITIONS] = {0};
+	uint8 *lengths;
+	BdRows rows;
+
+	/* A byte for each bucket.  What does not fit in work_mem takes another scan. */
+	bd_begin_read();
+	lengths = palloc_extended(per_scan, MCXT_ALLOC_HUGE);
+	for (uint32 first = 0; first < buckets; first += per_scan)
+		measure_chains(partitions, lengths, first, per_scan);
+	pfree(lengths);
+
+	bd_rows_begin(&rows, fcinfo);
+	for (int partition = 0; partition < NUM_BUFFER_PARTITIONS; partition++)
+	{
+		bd_put_int(&rows, partition);
+		bd_put_count(&rows, partitions[partition].buffers);
+		bd_put_int(&rows, (int32) partitions[partition].longest);
+		bd_put_ratio(&rows, partitions[partition].probes, partitions[partition].buffers);
+		bd_end_row(&rows);
+	}
+	return (Datum) 0;
+}

@@ -1,0 +1,241 @@
+/*
+ * tags.c
+ *		Sees pages come and go by comparing each buffer's tag with a two-byte mark.
+ *
+ * A page can arrive in three ways, and each tells us where to look: behind the hand, among the
+ * buffers that left the freelist, or in a ring (rings.c).  A slow roll through the pool picks up
+ * whatever those miss.  A buffer that changes twice between two looks shows one load; that is what
+ * "coverage" measures.
+ *
+ * For most pages the mark is a fingerprint, which shows a change but not what was evicted.  For a
+ * sample of pages, chosen by hash so that a page is always in it or never, the mark points to the
+ * whole tag.  Evictions and reloads are scaled up from that sample.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "port/pg_bitutils.h"
+#include "utils/memutils.h"
+
+#include "core/segment.h"
+#include "server/pool.h"
+#include "sweep/churn.h"
+#include "sweep/rings.h"
+#include "sweep/tags.h"
+
+/* Buffers looked at in one round, at most: behind the hand, on the first roll, on later ones. */
+#define MAX_FOLLOWED 32768
+#define FIRST_ROLL 32768
+#define SLOW_ROLL 1024
+
+#define MAX_IN_TRANSIT 256
+#define SLOTS (2 * BD_SAMPLED_PAGES)
+
+/* A mark is one of these, a fingerprint, or MARK_SLOT plus a slot. */
+#define MARK_UNSEEN 0
+#define MARK_EMPTY 1
+#define MARK_SLOT 0x8000
+
+typedef enum Change
+{
+	CHANGE_NONE,
+	CHANGE_UNKNOWN, /* this was the first look */
+	CHANGE_FRESH,	/* a page has just arrived, or is about to */
+	CHANGE_OLD		/* a page arrived before the hand last came by */
+} Change;
+
+typedef struct Tags
+{
+	uint32 sample_mask;
+	int roll;
+	bool rolled_once;
+
+	int transit_count;
+	int in_transit[MAX_IN_TRANSIT];
+
+	int free_slot_count;
+	uint16 free_slots[SLOTS];
+	BdPage slots[SLOTS];
+
+	uint16 marks[FLEXIBLE_ARRAY_MEMBER];
+} Tags;
+
+static Tags *tags;
+
+uint32
+bd_tags_sample_step(void)
+{
+	return pg_nextpower2_32((NBuffers + BD_SAMPLED_PAGES - 1) / BD_SAMPLED_PAGES);
+}
+
+void
+bd_tags_init(void)
+{
+	if (tags != NULL)
+		return;
+	tags = MemoryContextAllocExtended(TopMemoryContext,
+									  offsetof(Tags, marks) + NBuffers * sizeof(uint16),
+									  MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+	tags->sample_mask = bd_tags_sample_step() - 1;
+	for (int slot = SLOTS - 1; slot >= 0; slot--)
+		tags->free_slots[tags->free_slot_count++] = (uint16) slot;
+}
+
+/* The high half picks the sample.  The low half gives the fingerprint and the ghost's key. */
+static inline uint64
+hash_page(const BdPage *page)
+{
+	uint64 place = (uint64) page->relation.relfilenode << 32 | page->block;
+	uint64 rest = (uint64) page->relation.database << 32 | page->relation.tablespace;
+	uint64 hash = place + (rest * 4 + (uint32) page->fork) * UINT64CONST(0x9e3779b97f4a7c15);
+
+	hash = (hash ^ hash >> 32) * UINT64CONST(0xd6e8feb86659fd93);
+	hash = (hash ^ hash >> 32) * UINT64CONST(0xd6e8feb86659fd93);
+	return hash ^ hash >> 32;
+}
+
+static inline uint16
+fingerprint(uint64 hash)
+{
+	return (uint16) Max(hash % MARK_SLOT, MARK_EMPTY + 1);
+}
+
+static inline BdPage *
+slot_of(uint16 mark)
+{
+	return mark >= MARK_SLOT ? &tags->slots[mark - MARK_SLOT] : NULL;
+}
+
+static void
+forget(uint16 *mark)
+{
+	if (*mark >= MARK_SLOT)
+		tags->free_slots[tags->free_slot_count++] = *mark - MARK_SLOT;
+	*mark = MARK_EMPTY;
+}
+
+/* Returns whether the page is in the sample. */
+static bool
+remember(uint16 *mark, const BdPage *page, uint64 hash)
+{
+	forget(mark);
+	*mark = fingerprint(hash);
+	if ((hash >> 32 & tags->sample_mask) != 0)
+		return false;
+	if (tags->free_slot_count == 0)
+	{
+		bd_count_lost(1);
+		return false;
+	}
+	*mark = MARK_SLOT + tags->free_slots[--tags->free_slot_count];
+	*slot_of(*mark) = *page;
+	return true;
+}
+
+static Change
+replace(int buffer_id, const BdPage *page, uint64 hash, uint32 state)
+{
+	uint16 *mark = &tags->marks[buffer_id];
+	const BdPage *evicted = slot_of(*mark);
+	bool first_look = *mark == MARK_UNSEEN;
+	bool sampled;
+
+	if (evicted != NULL)
+		bd_churn_evicted(&evicted->relation, (uint32) hash_page(evicted));
+	sampled = remember(mark, page, hash);
+	if (first_look)
+		return CHANGE_UNKNOWN;
+	bd_churn_loaded(&page->relation, sampled, (uint32) hash);
+	bd_rings_offer(buffer_id);
+	return BUF_STATE_GET_USAGECOUNT(state) > 0 ? CHANGE_FRESH : CHANGE_OLD;
+}
+
+static inline Change
+look(int buffer_id)
+{
+	uint16 *mark = &tags->marks[buffer_id];
+	BdPage page;
+	bool has_page = bd_buffer_page(buffer_id, &page);
+	uint32 state = bd_buffer_state(buffer_id);
+
+	/* Its new owner may have to write the old page first, and there is no tag for a moment. */
+	if (bd_buffer_claimed(state))
+	{
+		if (tags->transit_count < MAX_IN_TRANSIT)
+			tags->in_transit[tags->transit_count++] = buffer_id;
+		return CHANGE_FRESH;
+	}
+	if (has_page)
+	{
+		uint64 hash = hash_page(&page);
+
+		if (*mark >= MARK_SLOT ? bd_page_equal(slot_of(*mark), &page) : *mark == fingerprint(hash))
+			return CHANGE_NONE;
+		return replace(buffer_id, &page, hash, state);
+	}
+
+	/* A page that is dropped was not evicted. */
+	if (!(state & (BM_TAG_VALID | BM_LOCKED)))
+		forget(mark);
+	return CHANGE_NONE;
+}
+
+void
+bd_tags_visit(int buffer_id)
+{
+	(void) look(buffer_id);
+}
+
+uint64
+bd_tags_follow_hand(int hand, uint64 ticks)
+{
+	int count = (int) Min(ticks, (uint64) Min(NBuffers, MAX_FOLLOWED));
+	int buffer_id = (hand - count + NBuffers) % NBuffers;
+	bool complete = (uint64) count == ticks;
+	uint64 victims = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		Change change = look(buffer_id);
+
+		victims += change == CHANGE_FRESH;
+		complete &= change != CHANGE_UNKNOWN;
+		if (++buffer_id == NBuffers)
+			buffer_id = 0;
+	}
+	return complete ? victims : BD_UNKNOWN;
+}
+
+void
+bd_tags_revisit(void)
+{
+	int count = tags->transit_count;
+
+	/* Those still in transit are put back, never ahead of the one being read. */
+	tags->transit_count = 0;
+	for (int i = 0; i < count; i++)
+		bd_tags_visit(tags->in_transit[i]);
+}
+
+void
+bd_tags_roll(bool due)
+{
+	int end;
+
+	if (tags->rolled_once && !due)
+		return;
+	end = Min(NBuffers, tags->roll + (tags->rolled_once ? SLOW_ROLL : FIRST_ROLL));
+	while (tags->roll < end)
+		bd_tags_visit(tags->roll++);
+	if (tags->roll == NBuffers)
+	{
+		tags->roll = 0;
+		tags->rolled_once = true;
+	}
+}
+
+void
+bd_tags_reuse(int buffer_id, const BdPage *page)
+{
+	(void) remember(&tags->marks[buffer_id], page, hash_page(page));
+}
