@@ -6,6 +6,7 @@
 
 #include "fmgr.h"
 
+#include "answers/recorder.h"
 #include "core/module.h"
 #include "sweep/sweep.h"
 #include "waits/waits.h"
@@ -18,6 +19,7 @@ PGDLLEXPORT void _PG_init(void);
 static const BdModule *const modules[] = {
 	&bd_waits_module,
 	&bd_sweep_module,
+	&bd_answers_module,
 	NULL,
 };
 

@@ -1,0 +1,351 @@
+/*
+ * rules_reads.c
+ *		Why pages are being read into the pool, and so why mapping locks are held.
+ *
+ * Only loading or evicting a page takes a mapping lock exclusively, so whatever causes the reads
+ * also gets the mapping waits.  The pool's size is the last suspect: a larger one does not cure
+ * scans, or a query that reads without end.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "access/xlog.h"
+#include "catalog/pg_class.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+
+#include "answers/findings.h"
+#include "server/host.h"
+
+/* Fewer reads than this, in all or per second, explain nothing. */
+#define MIN_READS 1000
+#define MIN_READS_PER_SECOND 100
+
+/* A table that was read this many times over is being scanned again and again. */
+#define REPEATED_PASSES 3
+
+/* The share of the pool that a table may fill and still be worth prewarming. */
+#define FITTING_SHARE 0.9
+
+/* What copying a page from the kernel's cache costs at least, and what a device takes at least. */
+#define MIN_READ_NS 1e3
+#define DEVICE_READ_NS 50e3
+
+/* Buffers or entries per row at which a query is wasteful, by how sure the evidence is. */
+#define DEAD_BUFFERS_PER_ROW 20
+#define LONG_SCAN_PER_ROW 1000
+#define ANY_QUERY_PER_ROW 10000
+
+typedef struct Reads
+{
+	double all;
+	double ring;
+	double mapping_ns;
+	double read_ns;
+} Reads;
+
+static bool
+is_heavy(const BdCase *c, double reads, BdCounter counter)
+{
+	return reads >= MIN_READS && reads >= MIN_READS_PER_SECOND * c->busy_ns[counter] / 1e9;
+}
+
+static char *
+mapping_evidence(const BdCase *c)
+{
+	if (c->counters[BD_MAPPING_WAIT_NS] == 0)
+		return "";
+	return psprintf(" Sessions waited %s for BufferMapping.",
+					bd_cost(c, c->counters[BD_MAPPING_WAIT_NS]));
+}
+
+/* The queries that may be behind the reads, likeliest first. */
+static const BdLeaderKind suspects[] = {BD_TOP_READ_QUERY, BD_TOP_MAPPING_QUERY,
+										BD_TOP_ACTIVE_QUERY};
+
+static uint64
+reading_query(const BdCase *c)
+{
+	for (int i = 0; i < lengthof(suspects); i++)
+	{
+		const BdLeader *query = &c->figures.leaders[suspects[i]];
+
+		if (query->weight > 0 && query->queryid != 0)
+			return query->queryid;
+	}
+	return 0;
+}
+
+static BdFinding *
+blame_reads(BdCase *c, BdFindingCode code, double cost_ns, BdSubject subject)
+{
+	BdFinding *finding = bd_add_finding(c, code, bd_severity(c, cost_ns, BD_READS), cost_ns);
+
+	finding->subject = subject;
+	finding->queryid = reading_query(c);
+	c->mapping_explained = true;
+	return finding;
+}
+
+static void
+report_scans(BdCase *c, const Reads *reads, double scan_reads, BdSubject table, const char *how)
+{
+	double cost = reads->mapping_ns + reads->read_ns * Min(bd_ratio(scan_reads, reads->all), 1);
+	BdFinding *finding = blame_reads(c, BD_SEQUENTIAL_SCANS, cost, table);
+
+	finding->evidence = psprintf("%.0f%% of %s page reads came from sequential scans%s%s%s.%s",
+								 bd_percent(scan_reads, reads->all), bd_number(reads->all),
+								 table.label ? ", most of all of " : "",
+								 table.label ? table.label : "", how, mapping_evidence(c));
+	finding->advice = "Give the scanning query an index, or run fewer such scans at once. "
+					  "Do that before raising shared_buffers, which seldom speeds up scans.";
+}
+
+static void
+report_cold_table(BdCase *c, const Reads *reads, BdSubject table, double blocks)
+{
+	double cost = reads->read_ns * bd_ratio(reads->ring, reads->all);
+	BdFinding *finding = blame_reads(c, BD_RING_READS_FINDING, cost, table);
+
+	finding->evidence = psprintf(
+		"Scans read %s pages through a small ring of buffers, at an estimated cost of %s. "
+		"%s (%s) would fit in the pool (%s), but a scan does not cache a table of over a quarter of it.",
+		bd_number(reads->ring), bd_cost(c, cost), table.label, bd_size(blocks * BLCKSZ),
+		bd_size((double) NBuffers * BLCKSZ));
+	finding->advice =
+		psprintf("Load it once with pg_prewarm(%s), and let autoprewarm keep it across restarts. "
+				 "Or give the query an index.",
+				 table.name ? quote_literal_cstr(table.name) : "");
+}
+
+/* Most reads go through rings: scans, or a one-off such as VACUUM or a dump. */
+static void
+judge_rings(BdCase *c, const Reads *reads)
+{
+	BdSubject table = bd_subject(&c->figures, BD_TOP_RING_RELATION);
+	bool storm = bd_severity(c, reads->mapping_ns, BD_MAPPING_WAIT_NS) > BD_INFO;
+	double blocks = 0;
+	bool repeated;
+	bool fits;
+
+	if (table.label != NULL)
+		blocks = (double) bd_storage_blocks(&table.storage, (uint64) reads->ring);
+	else
+		table = bd_subject(&c->figures, BD_TOP_SCANNED_TABLE);
+	repeated = blocks > 0 && reads->ring >= REPEATED_PASSES * blocks;
+	fits = blocks <= FITTING_SHARE * NBuffers;
+
+	if (storm || (repeated && !fits))
+		report_scans(c, reads, reads->ring, table,
+					 repeated ? psprintf(" (%s, against a pool of %s)", bd_size(blocks * BLCKSZ),
+										 bd_size((double) NBuffers * BLCKSZ))
+							  : "");
+	if (repeated && fits)
+		report_cold_table(c, reads, table, blocks);
+}
+
+static double
+buffers_per_row(const BdStatement *statement)
+{
+	return statement->buffers / Max(statement->rows, statement->calls);
+}
+
+/* Of the suspects with that many buffers a call and reads, the most wasteful.  0 if none is known.
+ */
+static uint64
+find_waster(const BdCase *c, double min_buffers, double min_reads, BdStatement *worst)
+{
+	uint64 queryid = 0;
+
+	for (int i = 0; i < lengthof(suspects); i++)
+	{
+		const BdLeader *query = &c->figures.leaders[suspects[i]];
+		BdStatement statement;
+
+		if (query->queryid != queryid && bd_find_statement(query, &statement) &&
+			statement.buffers >= min_buffers * statement.calls && statement.reads >= min_reads &&
+			(queryid == 0 || buffers_per_row(&statement) > buffers_per_row(worst)))
+		{
+			queryid = query->queryid;
+			*worst = statement;
+		}
+	}
+	return queryid;
+}
+
+static char *
+statement_evidence(const BdStatement *statement)
+{
+	return psprintf("In pg_stat_statements the query uses %s buffers a call for %.1f rows.",
+					bd_number(statement->buffers / statement->calls),
+					statement->rows / statement->calls);
+}
+
+static const char *
+flood_advice(bool dead)
+{
+	if (!dead)
+		return "Run EXPLAIN (ANALYZE, BUFFERS) on the query, and give it an index that matches its "
+			   "filter and order. A larger pool would only hide it.";
+	if (RecoveryInProgress())
+		return "Most of the entries are dead, and a standby cannot mark them. VACUUM the table on "
+			   "the primary, once any old snapshot or replication slot has let go.";
+	return "Most of the entries are dead. End the old transaction or replication slot that keeps "
+		   "them (see backend_xmin in pg_stat_activity), then VACUUM the table.";
+}
+
+/* Whether the pages being loaded may be those of this table, or of this index and its table. */
+static bool
+is_being_loaded(const BdCase *c, const BdSubject *subject)
+{
+	BdSubject loaded = bd_subject(&c->figures, BD_TOP_LOAD_RELATION);
+
+	return subject->name == NULL || loaded.name == NULL || loaded.table == subject->table;
+}
+
+/* Long index scans make much of the traffic.  "churning" is false if the pool holds it all. */
+static void
+judge_long_scans(BdCase *c, const Reads *reads, bool churning)
+{
+	const double *n = c->counters;
+	BdSubject index = bd_subject(&c->figures, BD_TOP_SCANNED_INDEX);
+	double buffers = n[BD_LONG_SCAN_BUFFERS] / n[BD_LONG_SCANS];
+	double entries = n[BD_LONG_SCAN_ENTRIES] / n[BD_LONG_SCANS];
+	double rows = n[BD_LONG_SCAN_ROWS] / n[BD_LONG_SCANS];
+	bool costly = churning && is_being_loaded(c, &index);
+	BdStatement statement;
+	uint64 queryid;
+	bool dead;
+	BdFinding *finding;
+
+	/* A standby's statistics do not say which relations are tables. */
+	if (index.name != NULL && index.relkind != RELKIND_INDEX)
+	{
+		if (costly)
+			report_scans(c, reads, Min(n[BD_LONG_SCAN_BUFFERS], reads->all), index, "");
+		return;
+	}
+
+	/* An index-only scan fetches no rows either, but gets hundreds of entries from each buffer. */
+	dead = Max(buffers, entries) >= DEAD_BUFFERS_PER_ROW * (rows + 1) && buffers >= entries / 100;
+	queryid = find_waster(c, buffers / 2, 0, &statement);
+	if (queryid != 0 && Max(buffers, entries) < (dead ? DEAD_BUFFERS_PER_ROW : LONG_SCAN_PER_ROW) *
+													Max(statement.rows / statement.calls, 1))
+		return;
+	if (!dead && (!costly || (queryid == 0 && entries < LONG_SCAN_PER_ROW)))
+		return;
+
+	if (costly)
+		finding = blame_reads(c, BD_QUERY_FLOODS_POOL, reads->mapping_ns + reads->read_ns, index);
+	else
+		finding = bd_add_finding(c, BD_QUERY_FLOODS_POOL, BD_INFO, NAN);
+	finding->subject = index;
+	finding->queryid = queryid != 0 ? queryid : reading_query(c);
+	finding->evidence = psprintf(
+		"%s scans, most of all of %s, each visited %s index entries and about %s buffers to fetch "
+		"%s live rows: %.0f%% of all buffer accesses. %s pages were read.%s%s%s",
+		bd_number(n[BD_LONG_SCANS]), index.label, bd_number(entries), bd_number(buffers),
+		bd_number(rows), bd_percent(n[BD_LONG_SCAN_BUFFERS], n[BD_BUFFER_ACCESSES]),
+		bd_number(reads->all), queryid != 0 ? " " : "",
+		queryid != 0 ? statement_evidence(&statement) : "", mapping_evidence(c));
+	finding->advice = flood_advice(dead);
+}
+
+/* A query that makes many short scans, as in a bad join.  Only pg_stat_statements shows it. */
+static void
+judge_statements(BdCase *c, const Reads *reads)
+{
+	BdStatement statement;
+	uint64 queryid = find_waster(c, ANY_QUERY_PER_ROW, reads->all / 3, &statement);
+	BdFinding *finding;
+
+	if (queryid == 0 || buffers_per_row(&statement) < ANY_QUERY_PER_ROW)
+		return;
+	finding = blame_reads(c, BD_QUERY_FLOODS_POOL, reads->mapping_ns + reads->read_ns,
+						  bd_subject(&c->figures, BD_TOP_LOAD_RELATION));
+	finding->queryid = queryid;
+	finding->evidence = psprintf("%s %s pages were read.%s", statement_evidence(&statement),
+								 bd_number(reads->all), mapping_evidence(c));
+	finding->advice = flood_advice(false);
+}
+
+/*
+ * Time waiting for a device.  Reads from the kernel's cache are harmless churn, and look slow only
+ * because their processes queue for a core.
+ */
+static double
+device_read_ns(const BdCase *c, const Reads *reads)
+{
+	double waited = c->counters[BD_READ_WAIT_NS];
+	double unqueued = waited * (1 - bd_ratio(c->queued_ns, c->counters[BD_RUNNING_NS]));
+
+	return unqueued >= DEVICE_READ_NS * reads->all ? waited : 0;
+}
+
+static void
+judge_pool_size(BdCase *c, const Reads *reads)
+{
+	const double *n = c->counters;
+	double device_ns = device_read_ns(c, reads);
+	double cost = reads->mapping_ns + device_ns;
+	char *pool = bd_size((double) NBuffers * BLCKSZ);
+	double bytes;
+	double reads_left;
+	bool advised;
+	BdFinding *finding;
+
+	/* Pages that are read once, as in a warm-up or a bulk load, would be read in any pool. */
+	if (n[BD_RELOADS] < n[BD_ALLOCATIONS] / 4)
+		return;
+	advised = bd_find_pool_size(&bytes, &reads_left);
+
+	finding =
+		blame_reads(c, BD_POOL_TOO_SMALL, cost, bd_subject(&c->figures, BD_TOP_LOAD_RELATION));
+	finding->queryid = 0;
+	finding->evidence = psprintf(
+		"%s pages were loaded into a pool of %s, and about %.0f%% of them had been evicted "
+		"before.%s%s",
+		bd_number(n[BD_ALLOCATIONS]), pool, bd_percent(n[BD_RELOADS], n[BD_ALLOCATIONS]),
+		mapping_evidence(c),
+		device_ns > 0 ? psprintf(" They waited %s for reads.", bd_cost(c, device_ns)) : "");
+	finding->advice = psprintf(
+		"%s %s",
+		finding->severity == BD_INFO ? "This costs little so far." : "The pool is the limit.",
+		advised
+			? psprintf(
+				  "Raising shared_buffers to %s would leave an estimated %.0f%% of these reads.",
+				  bd_size(bytes), 100 * reads_left)
+			: "Raise shared_buffers: buffer_diag.cache_advice says by how much, once it has seen enough.");
+}
+
+void
+bd_judge_reads(BdCase *c)
+{
+	const double *n = c->counters;
+	Reads reads = {.all = Max(n[BD_READS], n[BD_RING_READS]),
+				   .ring = n[BD_RING_READS],
+				   .mapping_ns = n[BD_MAPPING_WAIT_NS]};
+	bool churning = is_heavy(c, n[BD_VICTIMS], BD_VICTIMS);
+
+	/* The server counts a statement's reads only when its transaction ends. */
+	if (reads.all == 0)
+		reads.all = n[BD_VICTIMS];
+	reads.read_ns = Max(n[BD_READ_WAIT_NS], MIN_READ_NS * reads.all);
+
+	if (reads.ring >= reads.all / 2 && is_heavy(c, reads.ring, BD_RING_READS))
+		judge_rings(c, &reads);
+	else if (churning && n[BD_TABLE_SCAN_READS] >= reads.all / 2)
+		report_scans(c, &reads, n[BD_TABLE_SCAN_READS],
+					 bd_subject(&c->figures, BD_TOP_SCANNED_TABLE), "");
+
+	if (!c->mapping_explained && n[BD_LONG_SCAN_BUFFERS] >= n[BD_BUFFER_ACCESSES] / 3 &&
+		n[BD_LONG_SCANS] >= REPEATED_PASSES &&
+		c->figures.leaders[BD_TOP_SCANNED_INDEX].weight > 0 &&
+		is_heavy(c, n[BD_LONG_SCAN_BUFFERS], BD_LONG_SCANS))
+		judge_long_scans(c, &reads, churning);
+	if (!c->mapping_explained && churning)
+		judge_statements(c, &reads);
+	if (!c->mapping_explained && churning)
+		judge_pool_size(c, &reads);
+}
