@@ -8,6 +8,7 @@
 
 #include "answers/recorder.h"
 #include "core/module.h"
+#include "drops/drops.h"
 #include "sweep/sweep.h"
 #include "waits/waits.h"
 
@@ -17,10 +18,7 @@ PGDLLEXPORT void _PG_init(void);
 
 /* Sampled and reset in this order, so a module that reads headline figures comes last. */
 static const BdModule *const modules[] = {
-	&bd_waits_module,
-	&bd_sweep_module,
-	&bd_answers_module,
-	NULL,
+	&bd_waits_module, &bd_sweep_module, &bd_drops_module, &bd_answers_module, NULL,
 };
 
 void

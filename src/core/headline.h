@@ -41,15 +41,21 @@ typedef enum BdCounter
 	/* drops */
 	BD_DROPS, /* removals from the shared pool, outside replay */
 	BD_DROP_FILES,
-	BD_DROP_STATEMENT_NS,
-	BD_DROP_TOTAL_NS,
+	BD_DROP_FULL_SCANS,
+	BD_DROP_STATEMENT_NS, /* the statements, less any removal made within them */
+	BD_DROP_SYNC_NS,	  /* the part of that in fsync, where it was measured */
+	BD_DROP_WAL_NS,		  /* making the WAL record durable, between statement and removal */
+	BD_DROP_TOTAL_NS,	  /* the removals; the next three hold the parts that were measured */
 	BD_DROP_SCAN_NS,
 	BD_DROP_FILE_NS,
 	BD_DROP_CHECKPOINT_NS,
+	BD_DROP_DATABASE_UNSPLIT_NS, /* the part of the rest that DROP DATABASE took */
 	BD_REPLAY_DROPS,
 	BD_REPLAY_FULL_SCANS,
+	BD_REPLAY_UNKNOWN_SIZES, /* full scans because a fork's size was not known */
 	BD_REPLAY_DROP_NS,
 	BD_REPLAY_SCAN_NS,
+	BD_REPLAY_UNSPLIT_NS, /* the part of BD_REPLAY_DROP_NS whose parts are unknown */
 	BD_TEMP_DROPS, /* drops and truncations of temporary relations */
 	BD_TEMP_DROP_NS,
 

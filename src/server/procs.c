@@ -40,19 +40,38 @@ bd_my_query(void)
 	return query;
 }
 
-bool
-bd_proc_query(int number, BdQuery *query)
+/* A process's entry, or NULL. */
+static const volatile PgBackendStatus *
+status_entry(int number)
 {
 	int mine = status_index(bd_proc_number(MyProc));
 	int theirs = status_index(number);
 	const volatile PgBackendStatus *entry;
+
+	if (MyBEEntry == NULL || mine < 0 || theirs < 0)
+		return NULL;
+	entry = MyBEEntry - mine + theirs;
+	return entry->st_procpid == bd_proc(number)->pid ? entry : NULL;
+}
+
+Oid
+bd_proc_vacuum_target(int number)
+{
+	const volatile PgBackendStatus *entry = status_entry(number);
+
+	if (entry == NULL || entry->st_progress_command != PROGRESS_COMMAND_VACUUM)
+		return InvalidOid;
+	return entry->st_progress_command_target;
+}
+
+bool
+bd_proc_query(int number, BdQuery *query)
+{
+	const volatile PgBackendStatus *entry = status_entry(number);
 	BackendState state;
 
 	memset(query, 0, sizeof(*query));
-	if (MyBEEntry == NULL || mine < 0 || theirs < 0)
-		return false;
-	entry = MyBEEntry - mine + theirs;
-	if (entry->st_procpid != bd_proc(number)->pid)
+	if (entry == NULL)
 		return false;
 
 	/* Each field is one aligned word, and only the query id changes during a session. */

@@ -40,4 +40,7 @@ extern BdQuery bd_my_query(void);
  */
 extern bool bd_proc_query(int number, BdQuery *query);
 
+/* The table that a process is vacuuming, if it says so, else InvalidOid.  Safe in a wrapper. */
+extern Oid bd_proc_vacuum_target(int number);
+
 #endif /* BD_PROCS_H */

@@ -1,0 +1,238 @@
+/*
+ * ledger.c
+ *		What the current transaction's statements have done to relations' storage.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "port/pg_bitutils.h"
+#include "utils/memutils.h"
+
+#include "drops/ledger.h"
+
+#define BIT(operation) (1U << (operation))
+
+/* All that a subtransaction's abort must undo. */
+typedef struct Tally
+{
+	uint32 operations;	/* bits: what the notes of removals say */
+	uint32 replacers;	/* bits: statements that may have replaced files without a note */
+	uint32 statements;	/* bits: statements that were timed */
+	uint64 noted_files; /* shared files that go at commit */
+	uint64 temporary_at_commit;
+	uint64 temporary_at_abort;
+	uint64 statement_ns[BD_OPERATIONS];
+	uint64 sync_ns[BD_OPERATIONS];
+} Tally;
+
+/* The ledger as it was before a subtransaction first wrote to it. */
+typedef struct Savepoint
+{
+	struct Savepoint *outer;
+	int level;
+	Tally tally;
+	BdNamePosition commit_names;
+	BdNamePosition abort_names;
+} Savepoint;
+
+bool bd_ledger_used;
+
+static Tally tally;
+static BdNameList commit_names;
+static BdNameList abort_names;
+static Savepoint *savepoints; /* innermost first, in TopTransactionContext */
+
+static const Savepoint beginning;
+
+/* Returns what an abort at this level goes back to, or NULL if it has nothing to undo. */
+static const Savepoint *
+current_savepoint(void)
+{
+	int level = GetCurrentTransactionNestLevel();
+
+	if (level <= 1)
+		return &beginning;
+	return savepoints != NULL && savepoints->level == level ? savepoints : NULL;
+}
+
+/* Returns false if there is no memory to make the note undoable, and then it is not made. */
+static bool
+begin_note(void)
+{
+	if (current_savepoint() == NULL)
+	{
+		Savepoint *savepoint =
+			MemoryContextAllocExtended(TopTransactionContext, sizeof(Savepoint), MCXT_ALLOC_NO_OOM);
+
+		if (savepoint == NULL)
+			return false;
+		*savepoint = (Savepoint){savepoints, GetCurrentTransactionNestLevel(), tally,
+								 commit_names.end, abort_names.end};
+		savepoints = savepoint;
+	}
+	bd_ledger_used = true;
+	return true;
+}
+
+void
+bd_ledger_note_removal(BdDropOperation operation, const BdSubject *subject, int files)
+{
+	if (!begin_note())
+		return;
+	if (subject->name != NULL)
+		bd_name_list_add(&commit_names, beginning.commit_names, subject->schema, subject->name);
+
+	if (subject->temporary)
+		tally.temporary_at_commit += files;
+	else if (operation == BD_OP_REWRITE)
+	{
+		/* ALTER TABLE may keep the file of an index that it drops, so the server's count rules. */
+		tally.replacers |= BIT(operation);
+		return;
+	}
+	else
+		tally.noted_files += files;
+	tally.operations |= BIT(operation);
+}
+
+void
+bd_ledger_note_creation(const BdSubject *subject, int files)
+{
+	if (!begin_note())
+		return;
+	if (subject->name != NULL)
+		bd_name_list_add(&abort_names, current_savepoint()->abort_names, subject->schema,
+						 subject->name);
+	if (subject->temporary)
+		tally.temporary_at_abort += files;
+}
+
+void
+bd_ledger_note_statement(BdDropOperation operation, bool replaces, uint64 ns, uint64 sync_ns)
+{
+	if (!begin_note())
+		return;
+	if (replaces)
+		tally.replacers |= BIT(operation);
+	if (!(tally.statements & BIT(operation)))
+		tally.statement_ns[operation] = tally.sync_ns[operation] = BD_UNKNOWN;
+	tally.statements |= BIT(operation);
+	bd_add_known(&tally.statement_ns[operation], ns);
+	bd_add_known(&tally.sync_ns[operation], sync_ns);
+}
+
+void
+bd_ledger_add_names(const BdNameList *names, bool cut)
+{
+	BdListedName listed;
+	uint32 offset = 0;
+
+	if (!begin_note())
+		return;
+	while (bd_name_list_next(names, &offset, &listed))
+		bd_name_list_add(&commit_names, beginning.commit_names, listed.schema, listed.name);
+	commit_names.end.omitted += names->end.omitted + cut;
+}
+
+bool
+bd_ledger_lacks_notes(int shared_files)
+{
+	return (uint64) shared_files > tally.noted_files;
+}
+
+/* Whether temporary files go at commit, or may. */
+static bool
+has_temporary(void)
+{
+	return tally.temporary_at_commit > 0 ||
+		   (tally.replacers != 0 && (MyXactFlags & XACT_FLAGS_ACCESSEDTEMPNAMESPACE));
+}
+
+static void
+describe_files(BdDrop *drop, int shared_files, uint64 temporary_files)
+{
+	drop->figures[BD_FIGURE_FILES] = shared_files + temporary_files;
+	if (shared_files > 0)
+		bd_drop_scanned(drop, BD_REASON_NOT_IN_RECOVERY, 1);
+	else
+		bd_drop_local(drop);
+}
+
+bool
+bd_ledger_describe_commit(BdDrop *drop, int shared_files)
+{
+	uint32 operations = tally.operations;
+
+	if (shared_files == 0 && !has_temporary())
+		return false;
+
+	/* Without a statement to explain them, the files were replaced before we were loaded. */
+	if (bd_ledger_lacks_notes(shared_files) || operations == 0)
+		operations |= tally.replacers != 0 ? tally.replacers : BIT(BD_OP_UNKNOWN);
+
+	bd_drop_init(drop,
+				 pg_popcount32(operations) > 1 ? BD_OP_MIXED : pg_rightmost_one_pos32(operations));
+	describe_files(drop, shared_files, tally.temporary_at_commit);
+	bd_name_list_copy(&drop->names, &commit_names, beginning.commit_names);
+	for (int i = 0; i < BD_OPERATIONS; i++)
+	{
+		if (operations & tally.statements & BIT(i))
+		{
+			bd_add_known(&drop->figures[BD_FIGURE_STATEMENT_NS], tally.statement_ns[i]);
+			bd_add_known(&drop->figures[BD_FIGURE_SYNC_NS], tally.sync_ns[i]);
+		}
+	}
+	return true;
+}
+
+bool
+bd_ledger_describe_abort(BdDrop *drop, int shared_files)
+{
+	const Savepoint *savepoint = current_savepoint();
+	uint64 temporary_files =
+		savepoint != NULL ? tally.temporary_at_abort - savepoint->tally.temporary_at_abort : 0;
+
+	if (shared_files == 0 && temporary_files == 0)
+		return false;
+	bd_drop_init(drop, BD_OP_ABORT);
+	describe_files(drop, shared_files, temporary_files);
+	if (savepoint != NULL)
+		bd_name_list_copy(&drop->names, &abort_names, savepoint->abort_names);
+	return true;
+}
+
+void
+bd_ledger_end_subtransaction(bool commit)
+{
+	Savepoint *savepoint = savepoints;
+
+	if (savepoint == NULL || savepoint != current_savepoint())
+		return;
+	if (commit)
+	{
+		/* The parent takes the savepoint over, unless it has one or needs none. */
+		savepoint->level--;
+		if (savepoint->level > (savepoint->outer != NULL ? savepoint->outer->level : 1))
+			return;
+	}
+	else
+	{
+		tally = savepoint->tally;
+		commit_names.end = savepoint->commit_names;
+		abort_names.end = savepoint->abort_names;
+	}
+	savepoints = savepoint->outer;
+	pfree(savepoint);
+}
+
+void
+bd_ledger_clear(void)
+{
+	if (!bd_ledger_used)
+		return;
+	bd_ledger_used = false;
+	tally = beginning.tally;
+	commit_names.end = beginning.commit_names;
+	abort_names.end = beginning.abort_names;
+	savepoints = NULL;
+}

@@ -1,0 +1,321 @@
+/*
+ * statement.c
+ *		Times the statements that drop, truncate or rewrite, and notes what they touch.
+ *
+ * Only the outermost such statement is timed.  The one that loads the library, through the event
+ * trigger, is already past the utility hook, so the trigger "adopts" it.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "catalog/dependency.h"
+#include "catalog/objectaccess.h"
+#include "catalog/pg_database.h"
+#include "tcop/utility.h"
+#include "utils/builtins.h"
+#include "utils/rel.h"
+
+#include "core/clock.h"
+#include "drops/catalog.h"
+#include "drops/database.h"
+#include "drops/prepared.h"
+#include "drops/probes.h"
+#include "drops/statement.h"
+#include "drops/stopwatch.h"
+#include "drops/store.h"
+#include "drops/truncation.h"
+
+PG_FUNCTION_INFO_V1(bd_sql_watch_drop);
+
+typedef enum Kind
+{
+	OTHER,
+	DROP_TABLES, /* whose indexes go with them */
+	DROP_OBJECTS,
+	TRUNCATE,
+	ALTER, /* may rewrite, and may drop an index or a sequence for good */
+	REBUILD,
+	DROP_DATABASE,
+	FINISH_PREPARED,
+	CREATE_EMPTIED, /* a table that is ON COMMIT DELETE ROWS */
+} Kind;
+
+static struct
+{
+	Kind kind; /* OTHER if none is being timed */
+	bool restarts_sequences;
+	bool probed;
+	uint64 start_ns; /* 0 while paused */
+	uint64 start_sync_ns;
+	TimestampTz adopted_in; /* the client's statement, if the event trigger started this one */
+} running;
+
+static ProcessUtility_hook_type next_utility;
+static object_access_hook_type next_object_access;
+
+static Kind
+classify_creation(OnCommitAction on_commit)
+{
+	return on_commit == ONCOMMIT_DELETE_ROWS ? CREATE_EMPTIED : OTHER;
+}
+
+static Kind
+classify(const Node *statement)
+{
+	switch (nodeTag(statement))
+	{
+		case T_DropStmt:
+		{
+			ObjectType type = ((const DropStmt *) statement)->removeType;
+
+			return type == OBJECT_TABLE || type == OBJECT_MATVIEW || type == OBJECT_SCHEMA
+					   ? DROP_TABLES
+					   : DROP_OBJECTS;
+		}
+		case T_DropOwnedStmt:
+			return DROP_TABLES;
+		case T_TruncateStmt:
+			return TRUNCATE;
+		case T_AlterSeqStmt:
+		case T_AlterTableMoveAllStmt:
+		case T_AlterTableStmt:
+			return ALTER;
+		case T_ClusterStmt:
+		case T_RefreshMatViewStmt:
+		case T_ReindexStmt:
+		case T_VacuumStmt:
+			return REBUILD;
+		case T_DropdbStmt:
+			return DROP_DATABASE;
+		case T_CreateStmt:
+			return classify_creation(((const CreateStmt *) statement)->oncommit);
+		case T_CreateTableAsStmt:
+			return classify_creation(((const CreateTableAsStmt *) statement)->into->onCommit);
+		case T_TransactionStmt:
+		{
+			const TransactionStmt *transaction = (const TransactionStmt *) statement;
+
+			if (transaction->kind == TRANS_STMT_PREPARE)
+				bd_prepared_set_gid(transaction->gid);
+			return transaction->kind == TRANS_STMT_COMMIT_PREPARED ||
+						   transaction->kind == TRANS_STMT_ROLLBACK_PREPARED
+					   ? FINISH_PREPARED
+					   : OTHER;
+		}
+		default:
+			return OTHER;
+	}
+}
+
+static void
+forget(void)
+{
+	memset(&running, 0, sizeof(running));
+	bd_sync_timing = false;
+}
+
+/* The trigger that ends an adopted statement may have been disabled, or dropped by it. */
+static Kind
+running_kind(void)
+{
+	if (running.adopted_in != 0 && running.adopted_in != GetCurrentStatementStartTimestamp())
+		forget();
+	return running.kind;
+}
+
+void
+bd_statement_resume(void)
+{
+	if (running.kind == OTHER || running.start_ns != 0)
+		return;
+	running.start_sync_ns = bd_sync_ns;
+	running.start_ns = bd_now_ns();
+	bd_sync_timing = true;
+}
+
+static void
+begin(Kind kind)
+{
+	running.kind = kind;
+	running.probed = bd_probes_install();
+	bd_statement_resume();
+}
+
+static BdStatementTime
+stop_clock(void)
+{
+	BdStatementTime time = {bd_now_ns() - running.start_ns,
+							running.probed ? bd_sync_ns - running.start_sync_ns : BD_UNKNOWN};
+
+	running.start_ns = 0;
+	bd_sync_timing = false;
+	return time;
+}
+
+void
+bd_statement_pause(void)
+{
+	Kind kind = running_kind();
+	BdStatementTime time;
+
+	if (running.start_ns == 0)
+		return;
+	time = stop_clock();
+	if (kind == DROP_TABLES || kind == DROP_OBJECTS)
+		bd_ledger_note_statement(BD_OP_DROP, false, time.ns, time.sync_ns);
+	else if (kind == ALTER || kind == REBUILD)
+		bd_ledger_note_statement(BD_OP_REWRITE, true, time.ns, time.sync_ns);
+	else if (kind == TRUNCATE)
+		bd_truncate_end(time, running.restarts_sequences);
+	else if (kind == DROP_DATABASE)
+		bd_database_end(time);
+}
+
+void
+bd_statement_abort(void)
+{
+	if (running.adopted_in != 0)
+		forget();
+}
+
+static void
+process_utility(PlannedStmt *plan, const char *text, bool read_only, ProcessUtilityContext context,
+				ParamListInfo parameters, QueryEnvironment *environment, DestReceiver *destination,
+				QueryCompletion *completion)
+{
+	ProcessUtility_hook_type run = next_utility != NULL ? next_utility : standard_ProcessUtility;
+	const Node *statement = plan->utilityStmt;
+	Kind kind = classify(statement);
+
+	if (kind == OTHER || !bd_drops_recording() || running_kind() != OTHER)
+	{
+		run(plan, text, read_only, context, parameters, environment, destination, completion);
+		return;
+	}
+
+	/* This one has no clock of its own, since it mostly finishes transactions that drop nothing. */
+	if (kind == FINISH_PREPARED)
+		bd_prepared_begin((const TransactionStmt *) statement);
+	else
+		begin(kind);
+	if (kind == TRUNCATE)
+	{
+		running.restarts_sequences = ((const TruncateStmt *) statement)->restart_seqs;
+		bd_truncate_begin();
+	}
+
+	PG_TRY();
+	{
+		run(plan, text, read_only, context, parameters, environment, destination, completion);
+		if (kind == FINISH_PREPARED)
+			bd_prepared_end();
+		else
+			bd_statement_pause();
+	}
+	PG_CATCH();
+	{
+		if (kind == TRUNCATE)
+			bd_truncate_fail();
+		bd_removal_cancel();
+		forget();
+		PG_RE_THROW();
+	}
+	PG_END_TRY();
+	forget();
+}
+
+/* The relation is locked and in the cache, though a new one is not yet visible in pg_class. */
+static bool
+read_relation(Oid relid, FormData_pg_class *row)
+{
+	Relation relation = RelationIdGetRelation(relid);
+
+	if (relation == NULL)
+		return false;
+	memcpy(row, relation->rd_rel, CLASS_TUPLE_SIZE);
+	RelationClose(relation);
+	return RELKIND_HAS_STORAGE(row->relkind);
+}
+
+static void
+note_creation(Oid relid)
+{
+	FormData_pg_class relation;
+	BdNamedSubject named;
+
+	if (!read_relation(relid, &relation))
+		return;
+	bd_name_relation(&relation, &named);
+	bd_ledger_note_creation(&named.subject, 1);
+	if (running_kind() == CREATE_EMPTIED && relation.relkind == RELKIND_RELATION)
+		bd_on_commit_add(relid, &named.subject);
+}
+
+static void
+note_drop(Oid relid, bool internal)
+{
+	Kind kind = running_kind();
+	FormData_pg_class relation;
+	BdNamedSubject named;
+	bool rewrite;
+
+	if (!bd_find_relation(relid, &relation) || !RELKIND_HAS_STORAGE(relation.relkind))
+		return;
+	rewrite = OidIsValid(relation.relrewrite) || kind == REBUILD ||
+			  (internal && (kind == ALTER || relation.relpersistence != RELPERSISTENCE_TEMP));
+	bd_name_relation(&relation, &named);
+	if (relation.relkind == RELKIND_INDEX && (kind == DROP_TABLES || kind == OTHER || rewrite))
+		named.subject.name = NULL;
+	bd_ledger_note_removal(rewrite ? BD_OP_REWRITE : BD_OP_DROP, &named.subject, 1);
+	if (named.subject.temporary)
+		bd_on_commit_remove(relid);
+}
+
+static void
+object_access(ObjectAccessType access, Oid catalog, Oid object, int column, void *argument)
+{
+	if (next_object_access != NULL)
+		next_object_access(access, catalog, object, column, argument);
+	if (column != 0 || !bd_drops_recording())
+		return;
+
+	if (catalog == DatabaseRelationId && access == OAT_DROP && running_kind() == DROP_DATABASE)
+		bd_database_begin(object);
+	else if (catalog != RelationRelationId)
+		return;
+	else if (access == OAT_POST_CREATE)
+		note_creation(object);
+	else if (access == OAT_DROP)
+		note_drop(object, ((ObjectAccessDrop *) argument)->dropflags & PERFORM_DELETION_INTERNAL);
+	else if (access == OAT_TRUNCATE && running_kind() == TRUNCATE)
+		bd_truncate_add(object);
+}
+
+void
+bd_statement_load(void)
+{
+	next_utility = ProcessUtility_hook;
+	ProcessUtility_hook = process_utility;
+	next_object_access = object_access_hook;
+	object_access_hook = object_access;
+}
+
+/* The event triggers call this before and after each DROP.  The first call loads the library. */
+Datum
+bd_sql_watch_drop(PG_FUNCTION_ARGS)
+{
+	bool starting = PG_GETARG_BOOL(0);
+	bool drops_tables = PG_GETARG_BOOL(1);
+
+	if (starting && running_kind() == OTHER && bd_drops_recording())
+	{
+		begin(drops_tables ? DROP_TABLES : DROP_OBJECTS);
+		running.adopted_in = GetCurrentStatementStartTimestamp();
+	}
+	else if (!starting && running.adopted_in != 0)
+	{
+		bd_statement_pause();
+		forget();
+	}
+	PG_RETURN_VOID();
+}
