@@ -3,16 +3,16 @@
 use strict;
 use warnings;
 
-use BufferDiag::Blocking qw(while_held);
+use BufferDiag::Blocking;
 use BufferDiag::Node;
 use Test::More;
 
-my $HOLD_MS = 600;
+my $HOLD_MS = 400;
 my $READ = "SELECT id FROM target WHERE ctid = '(7,1)'";
 
 sub check_partition
 {
-	my ($node, $name, $partition, $held, $exact) = @_;
+	my ($node, $name, $partition, $elapsed, $exact) = @_;
 	my $row = $node->row("SELECT * FROM buffer_diag.partition_waits WHERE partition = $partition");
 
 	is_deeply(
@@ -20,9 +20,8 @@ sub check_partition
 		[ 3, 3, 0, $exact ? 'exact' : 'sampled' ],
 		"$name: three shared waits on the held partition");
 
-	# A sample may stand for a long interval on a busy machine, and a woken process for a CPU.
-	cmp_ok($row->{wait_time}, '>=', 3 * $HOLD_MS * ($exact ? 1 : 0.5), "$name: the time held");
-	cmp_ok($row->{wait_time}, '<=', 3 * $held * 2, "$name: and not counted twice");
+	cmp_ok($row->{wait_time}, '>=', 3 * $HOLD_MS, "$name: for the time held");
+	cmp_ok($row->{wait_time}, '<=', 3 * $elapsed, "$name: and no longer than it all took");
 	if ($exact)
 	{
 		cmp_ok($row->{median_wait_time}, '>=', $HOLD_MS * 15 / 16, "$name: median");
@@ -82,16 +81,17 @@ sub check_held_partition
 {
 	my ($node, $name, $exact) = @_;
 	my $partition = $node->sql("SELECT buffer_diag.partition_of('target', 7)");
-	my ($holder, @readers) = map { $node->session } 0 .. 3;
+	my $blocking = BufferDiag::Blocking->new($node);
+	my @readers = map { $node->session } 1 .. 3;
 
-	$holder->query_safe("SET client_min_messages = error; SELECT hold_partition(0, 0, 0)");
 	$_->query_safe("SET enable_seqscan = off; $READ") for @readers;
-	$holder->query_safe('RESET client_min_messages; SELECT buffer_diag.reset()');
-	my $held =
-	  while_held($holder, "hold_partition($partition, 3, $HOLD_MS)", map { [ $_, $READ ] } @readers);
-	$_->quit for $holder, @readers;
+	$blocking->reset_figures;
+	$blocking->while_held("hold_partition($partition, 3, $HOLD_MS)", map { [ $_, $READ ] } @readers);
+	my $elapsed = $readers[0]->query_safe(
+		'SELECT extract(epoch FROM now() - stats_reset) * 1000 FROM buffer_diag.status');
+	$_->quit for $blocking, @readers;
 
-	check_partition($node, $name, $partition, $held, $exact);
+	check_partition($node, $name, $partition, $elapsed, $exact);
 	check_causes($node, $name, $partition, $exact);
 	return;
 }

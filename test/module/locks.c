@@ -9,18 +9,35 @@
 #include "storage/buf_internals.h"
 #include "storage/bufmgr.h"
 #include "storage/proclist.h"
+#include "storage/shmem.h"
+#include "utils/array.h"
 #include "utils/builtins.h"
 
 #include "core/clock.h"
 #include "server/procs.h"
+#include "server/wait_lists.h"
 
 PG_MODULE_MAGIC;
 
 PG_FUNCTION_INFO_V1(bd_test_hold_partition);
 PG_FUNCTION_INFO_V1(bd_test_hold_page);
 PG_FUNCTION_INFO_V1(bd_test_touch_page);
+PG_FUNCTION_INFO_V1(bd_test_hold_until_interrupted);
+PG_FUNCTION_INFO_V1(bd_test_hold_each);
+PG_FUNCTION_INFO_V1(bd_test_await_holder);
+PG_FUNCTION_INFO_V1(bd_test_cpu_per_blocked_read);
+PG_FUNCTION_INFO_V1(bd_test_mapping_event);
 
 #define PATIENCE_NS (100 * BD_NS_PER_S)
+
+/* Each has one writer. */
+typedef struct Steps
+{
+	uint32 asked;
+	uint32 held;
+} Steps;
+
+static bool until_interrupted;
 
 /* While we hold the lock nobody leaves its queue, so the walk is safe. */
 static int
@@ -36,25 +53,52 @@ count_sleepers(LWLock *lock)
 	return sleepers;
 }
 
+static void
+pause_briefly(uint64 since_ns, const char *awaited)
+{
+	if (bd_now_ns() - since_ns > PATIENCE_NS)
+		elog(ERROR, "gave up waiting for %s", awaited);
+	pg_usleep(50);
+}
+
+static void
+await_sleepers(LWLock *lock, int waiters, int hold_ms)
+{
+	uint64 start = bd_now_ns();
+
+	while (count_sleepers(lock) < waiters)
+		pause_briefly(start, "the waiters");
+	start = bd_now_ns();
+	while (bd_now_ns() - start < hold_ms * BD_NS_PER_MS)
+		pg_usleep(1000);
+}
+
 static double
 hold(LWLock *lock, LWLockMode mode, int waiters, int hold_ms)
 {
 	uint64 start = bd_now_ns();
-	uint64 until;
 
 	LWLockAcquire(lock, mode);
 	ereport(NOTICE, errmsg("holding"));
-	while (count_sleepers(lock) < waiters)
+	await_sleepers(lock, waiters, hold_ms);
+	if (until_interrupted)
 	{
-		if (bd_now_ns() - start > PATIENCE_NS)
-			elog(ERROR, "only %d of %d waiters came", count_sleepers(lock), waiters);
-		pg_usleep(1000);
+		ereport(NOTICE, errmsg("blocked"));
+		while (!QueryCancelPending)
+			pause_briefly(start, "a SIGINT");
+		QueryCancelPending = false;
 	}
-	until = bd_now_ns() + hold_ms * BD_NS_PER_MS;
-	while (bd_now_ns() < until)
-		pg_usleep(1000);
 	LWLockRelease(lock);
 	return bd_ms(bd_now_ns() - start);
+}
+
+static volatile Steps *
+shared_steps(void)
+{
+	bool found;
+
+	/* The server's spare shared memory starts as zeros. */
+	return ShmemInitStruct("buffer_diag_test steps", sizeof(Steps), &found);
 }
 
 static Buffer
@@ -95,4 +139,85 @@ bd_test_touch_page(PG_FUNCTION_ARGS)
 	LockBuffer(buffer, PG_GETARG_BOOL(3) ? BUFFER_LOCK_EXCLUSIVE : BUFFER_LOCK_SHARE);
 	UnlockReleaseBuffer(buffer);
 	PG_RETURN_VOID();
+}
+
+Datum
+bd_test_hold_until_interrupted(PG_FUNCTION_ARGS)
+{
+	until_interrupted = true;
+	PG_RETURN_VOID();
+}
+
+Datum
+bd_test_hold_each(PG_FUNCTION_ARGS)
+{
+	ArrayIterator partitions = array_create_iterator(PG_GETARG_ARRAYTYPE_P(0), 0, NULL);
+	volatile Steps *steps = shared_steps();
+	Datum partition;
+	bool is_null;
+
+	while (array_iterate(partitions, &partition, &is_null))
+	{
+		LWLock *lock = BufMappingPartitionLock(DatumGetInt32(partition));
+		uint64 start = bd_now_ns();
+
+		while (steps->asked == steps->held)
+			pause_briefly(start, "await_holder");
+		LWLockAcquire(lock, LW_EXCLUSIVE);
+		steps->held++;
+		await_sleepers(lock, 1, PG_GETARG_INT32(1));
+		LWLockRelease(lock);
+	}
+	PG_RETURN_VOID();
+}
+
+static void
+await_holder(volatile Steps *steps)
+{
+	uint64 start = bd_now_ns();
+
+	steps->asked++;
+	while (steps->asked != steps->held)
+		pause_briefly(start, "hold_each");
+}
+
+Datum
+bd_test_await_holder(PG_FUNCTION_ARGS)
+{
+	await_holder(shared_steps());
+	PG_RETURN_DATUM(PG_GETARG_DATUM(0));
+}
+
+static double
+cpu_ns(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return (double) used.tv_sec * 1e9 + (double) used.tv_nsec;
+}
+
+Datum
+bd_test_cpu_per_blocked_read(PG_FUNCTION_ARGS)
+{
+	Relation relation = relation_open(PG_GETARG_OID(0), AccessShareLock);
+	volatile Steps *steps = shared_steps();
+	int reads = PG_GETARG_INT32(1);
+	double used = 0;
+
+	for (int i = 0; i < reads; i++)
+	{
+		await_holder(steps);
+		used -= cpu_ns();
+		ReleaseBuffer(ReadBuffer(relation, 0));
+		used += cpu_ns();
+	}
+	relation_close(relation, NoLock);
+	PG_RETURN_FLOAT8(used / reads);
+}
+
+Datum
+bd_test_mapping_event(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_INT32(BD_MAPPING_EVENT);
 }

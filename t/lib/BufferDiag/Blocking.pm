@@ -1,36 +1,66 @@
 # Makes sessions wait for a lock that is held on purpose.
+#
+# A statement that runs while a partition is held must have run before in its session, or it would
+# read catalog pages that may lie in that partition.
 package BufferDiag::Blocking;
 
 use strict;
 use warnings;
 
-use Exporter qw(import);
+my $SAMPLES = 'SELECT samples FROM buffer_diag.status';
 
-our @EXPORT_OK = qw(while_held);
+sub new
+{
+	my ($class, $node) = @_;
+	my $self = bless { node => $node, holder => $node->session, watcher => $node->session }, $class;
 
-# The holder runs $hold, a call of hold_partition or hold_page.  Once it has the lock, each of the
-# [session, statement] pairs runs.  Returns, when all have finished, how long the lock was held.
-#
-# A statement must have been run before in its session, or it would read catalog pages that may lie
-# in the held partition.
+	$self->{pid} = $self->{holder}->query_safe('SELECT pg_backend_pid() FROM hold_until_interrupted()');
+	$self->{watcher}->query_safe($SAMPLES);
+	return $self;
+}
+
+# Resets without the waits that a new session might bring.
+sub reset_figures
+{
+	my ($self) = @_;
+
+	$self->{watcher}->query_safe('SELECT buffer_diag.reset()');
+	return;
+}
+
+sub _await_notice
+{
+	my ($self, $notice) = @_;
+	my $holder = $self->{holder};
+
+	$holder->{run}->pump until $holder->{stderr} =~ s/^.*NOTICE:  $notice\n//m;
+	return;
+}
+
+# Runs $hold, a call of hold_partition or hold_page.  Once it has the lock, each of the
+# [session, statement] pairs runs.  The lock is released when the sampler has seen them all wait.
 sub while_held
 {
-	my ($holder, $hold, @blocked) = @_;
+	my ($self, $hold, @blocked) = @_;
 
-	$holder->{stdin} .= "SELECT $hold;\n";
-	$holder->{run}->pump until $holder->{stderr} =~ /holding/;
-	$holder->{stderr} = q{};
+	$self->{holder}->query_until(qr/sent/, "\\echo sent\nSELECT $hold;\n");
+	$self->_await_notice('holding');
+	$_->[0]->query_until(qr/sent/, "\\echo sent\n$_->[1];\n") for @blocked;
+	$self->_await_notice('blocked');
 
-	# Each session is a pipe that is fed only when pumped.
-	for my $pair (@blocked)
-	{
-		my ($session, $statement) = @$pair;
+	my $goal = $self->{watcher}->query_safe($SAMPLES) + 2;
+	$self->{node}->repeat_until('samples', sub { $self->{watcher}->query_safe($SAMPLES) >= $goal });
+	kill 'INT', $self->{pid};
+	$_->query_safe(q{}) for $self->{holder}, map { $_->[0] } @blocked;
+	return;
+}
 
-		$session->query_until(qr/sent/, "\\echo sent\n$statement;\n");
-	}
-	my $held = $holder->query_safe(q{});
-	$_->[0]->query_safe(q{}) for @blocked;
-	return $held;
+sub quit
+{
+	my ($self) = @_;
+
+	$self->{$_}->quit for qw(holder watcher);
+	return;
 }
 
 1;
