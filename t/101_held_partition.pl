@@ -86,9 +86,10 @@ sub check_held_partition
 
 	$_->query_safe("SET enable_seqscan = off; $READ") for @readers;
 	$blocking->reset_figures;
-	$blocking->while_held("hold_partition($partition, 3, $HOLD_MS)", map { [ $_, $READ ] } @readers);
-	my $elapsed = $readers[0]->query_safe(
-		'SELECT extract(epoch FROM now() - stats_reset) * 1000 FROM buffer_diag.status');
+	$blocking->while_held("hold_partition($partition, 3, $HOLD_MS)",
+		map { [ $_, $READ ] } @readers);
+	my $elapsed = $readers[0]
+	  ->query_safe('SELECT extract(epoch FROM now() - stats_reset) * 1000 FROM buffer_diag.status');
 	$_->quit for $blocking, @readers;
 
 	check_partition($node, $name, $partition, $elapsed, $exact);

@@ -70,7 +70,9 @@ sub wait_for_pages
 		  ? "hold_page('$relation', $block, 2, 0, '$fork')"
 		  : "hold_partition(buffer_diag.partition_of('$relation', $block, '$fork'), 2, 0)";
 
-		$blocking->while_held($hold, [ $reader, touch($page, 'false') ],
+		$blocking->while_held(
+			$hold,
+			[ $reader, touch($page, 'false') ],
 			[ $writer, touch($page, 'true') ]);
 	}
 	$_->quit for $blocking, $reader, $writer;
@@ -107,15 +109,11 @@ check_pages('BufferContent', 1, 'sampled');
 
 # Another database knows the shared catalog's name, and can still tell a page by its contents.
 is_deeply(
-	[
-		$node->rows(
+	[   $node->rows(
 			"SELECT relation, count(*) AS pages, count(page_role) AS roles FROM buffer_diag.hot_pages
-			 GROUP BY relation ORDER BY relation", 'other')
-	],
-	[
-		{ relation => 'pg_catalog.pg_shdescription', pages => 1, roles => 1 },
-		{ relation => undef, pages => @PAGES - 1, roles => @PAGES - 2 }
-	],
+			 GROUP BY relation ORDER BY relation", 'other') ],
+	[   { relation => 'pg_catalog.pg_shdescription', pages => 1, roles => 1 },
+		{ relation => undef, pages => @PAGES - 1, roles => @PAGES - 2 } ],
 	'pages of another database have no name');
 
 SKIP:

@@ -22,7 +22,8 @@ sub wait_for_blocks
 	my ($holder, $reader) = map { $node->session } 1 .. 2;
 	my $read = "SELECT id FROM spread WHERE ctid = format('(%s,1)', block)::tid";
 
-	$reader->query_safe("SET enable_seqscan = off; SET plan_cache_mode = force_generic_plan;
+	$reader->query_safe(
+		"SET enable_seqscan = off; SET plan_cache_mode = force_generic_plan;
 		 CREATE FUNCTION pg_temp.read_block(block int) RETURNS int LANGUAGE plpgsql
 		 AS \$\$ BEGIN RETURN ($read); END \$\$;
 		 SELECT pg_temp.read_block(0)");
@@ -73,8 +74,11 @@ wait_for_blocks('generate_series(501, 3000)', 0);
 my $many = relation_row();
 cmp_ok($node->sql("SELECT count(*) FROM buffer_diag.hot_pages WHERE wait_event = 'BufferMapping'"),
 	'<=', 2048, 'hot_pages is bounded');
-cmp_ok($node->sql('SELECT displaced_entries FROM buffer_diag.status'),
-	'>=', $many->{waits} - 2048, 'status counts the displaced');
+cmp_ok(
+	$node->sql('SELECT displaced_entries FROM buffer_diag.status'),
+	'>=',
+	$many->{waits} - 2048,
+	'status counts the displaced');
 cmp_ok($many->{waits}, '>=', 0.99 * 3000, "the relation's total is whole");
 cmp_ok($many->{waits}, '<=', 3000, 'and no more than that');
 is($many->{max_missed_time}, 0, 'with nothing missed');
@@ -82,9 +86,7 @@ is($many->{pages_estimated}, 1, 'its pages are now an estimate');
 cmp_ok($many->{pages}, '>=', 0.8 * 3000, 'a fair one');
 
 wait_for_blocks('unnest(array_fill(3050, ARRAY[20]))', 5);
-is( $node->sql(
-		'SELECT block, waits FROM buffer_diag.hot_pages ORDER BY waits DESC LIMIT 1'),
-	'3050|20',
-	'a page that turns hot late displaces a cold one');
+is($node->sql('SELECT block, waits FROM buffer_diag.hot_pages ORDER BY waits DESC LIMIT 1'),
+	'3050|20', 'a page that turns hot late displaces a cold one');
 
 done_testing();

@@ -40,7 +40,7 @@ for my $mode (qw(session preload))
 
 	my $before = server_reads($node);
 	$node->sql('SELECT buffer_diag.reset()');
-	$node->run_pgbench("\\set id random(1, 40000)\nSELECT pad FROM item WHERE id = :id",
+	$node->run_pgbench("\\set id random(1, 40000)\nSELECT pad FROM item WHERE id = :id;",
 		qw(-M prepared -c 4 -t 5000 --random-seed=1));
 	my $reads = server_reads($node) - $before;
 	my $counted = event($node, 'DataFileRead');
@@ -70,8 +70,7 @@ for my $mode (qw(session preload))
 		'<', $reads / 2, "$mode: reset() cleared the counts that processes keep");
 
 	$session->query_safe('SET buffer_diag.track = locks; SELECT buffer_diag.reset()');
-	$node->repeat_until(
-		'a sampled sleep',
+	$node->repeat_until('a sampled sleep',
 		sub { $session->query_safe('SELECT pg_sleep(0.05)'); event($node, 'PgSleep') });
 	is(event($node, 'PgSleep')->{accuracy}, 'sampled', "$mode: track = locks hands them back");
 	$session->quit;

@@ -24,7 +24,10 @@ sub check_worker
 	my $leader = $node->session;
 
 	$leader->query_safe("SET $IN_WORKER = on; $QUERY");
-	like($leader->query_safe("EXPLAIN (ANALYZE) $QUERY"), qr/Workers Launched: 1/, "$name: a worker");
+	like(
+		$leader->query_safe("EXPLAIN (ANALYZE) $QUERY"),
+		qr/Workers Launched: 1/,
+		"$name: a worker");
 	$blocking->reset_figures;
 	$blocking->while_held("hold_page('target', 0, 1, 0)", [ $leader, $QUERY ]);
 	$_->quit for $blocking, $leader;
@@ -50,10 +53,8 @@ SKIP:
 		local $ENV{PGOPTIONS} = '-c session_preload_libraries=buffer_diag';
 
 		check_worker('session', 'exact');
-		is($node->sql($REDIRECTED),
-			't|f', 'track = locks redirects no file call');
-		is($node->sql("SET buffer_diag.track = 'all'; $REDIRECTED"),
-			't|t', 'track = all does');
+		is($node->sql($REDIRECTED), 't|f', 'track = locks redirects no file call');
+		is($node->sql("SET buffer_diag.track = 'all'; $REDIRECTED"), 't|t', 'track = all does');
 	}
 
 	is($node->sql("SET buffer_diag.track = samples; $OPT_IN; $REDIRECTED"),

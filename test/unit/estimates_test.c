@@ -6,7 +6,7 @@
 
 #include "common/pg_prng.h"
 
-#include "core/archive.c"	  /* NOLINT(bugprone-suspicious-include) */
+#include "core/archive.c"	 /* NOLINT(bugprone-suspicious-include) */
 #include "waits/histogram.c" /* NOLINT(bugprone-suspicious-include) */
 #include "waits/distinct.h"
 #include "tap.h"
@@ -16,7 +16,8 @@
 static int
 compare(const void *a, const void *b)
 {
-	return (*(const uint64 *) a > *(const uint64 *) b) - (*(const uint64 *) a < *(const uint64 *) b);
+	return (*(const uint64 *) a > *(const uint64 *) b) -
+		   (*(const uint64 *) a < *(const uint64 *) b);
 }
 
 /* The largest relative error of the median and p99 of some durations between 1 us and 2 min. */
@@ -40,8 +41,9 @@ quantile_error(pg_prng_state *random, bool *max_is_exact)
 	qsort(values, count, sizeof(uint64), compare);
 	bd_histogram_quantiles(&histogram, lengthof(fractions), fractions, ns);
 	for (int i = 0; i < 2; i++)
-		worst = fmax(worst,
-					 fabs((double) ns[i] / (double) values[(int) ceil(fractions[i] * count) - 1] - 1));
+		worst =
+			fmax(worst,
+				 fabs((double) ns[i] / (double) values[(int) ceil(fractions[i] * count) - 1] - 1));
 	*max_is_exact &= ns[2] == values[count - 1];
 	return worst;
 }

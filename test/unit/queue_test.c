@@ -1,6 +1,7 @@
 /*
  * queue_test.c
- *		Pushers race a popper on a small queue: nothing accepted is lost, doubled, torn or reordered.
+ *		Pushers race a popper on a small queue: nothing accepted is lost, doubled, torn or
+ *reordered.
  */
 #include "postgres.h"
 
@@ -61,7 +62,8 @@ test_race(void)
 	{
 		while (!bd_queue_pop(queue, &wait))
 			sched_yield();
-		wrong += wait.ns != expected[wait.event % PUSHERS]++ || wait.page.block != ~(uint32) wait.ns;
+		wrong +=
+			wait.ns != expected[wait.event % PUSHERS]++ || wait.page.block != ~(uint32) wait.ns;
 	}
 	for (int i = 0; i < PUSHERS; i++)
 		pthread_join(threads[i], NULL);

@@ -14,7 +14,8 @@ sub new
 	my ($class, $node) = @_;
 	my $self = bless { node => $node, holder => $node->session, watcher => $node->session }, $class;
 
-	$self->{pid} = $self->{holder}->query_safe('SELECT pg_backend_pid() FROM hold_until_interrupted()');
+	$self->{pid} =
+	  $self->{holder}->query_safe('SELECT pg_backend_pid() FROM hold_until_interrupted()');
 	$self->{watcher}->query_safe($SAMPLES);
 	return $self;
 }

@@ -212,7 +212,7 @@ sub run_pgbench
 {
 	my ($self, $script, @options) = @_;
 
-	return $self->start_program([ 'pgbench', '-n', @options, '-f', '-' ], input => $script)->();
+	return $self->start_program([ 'pgbench', '-n', @options, '-f', '-' ], input => "$script\n")->();
 }
 
 # Runs a scenario's load, with the variables that its header names.
