@@ -13,7 +13,8 @@ CFLAGS ?= -O2 -g
 # Sanitized programs are kept apart, so that switching needs no "make clean".
 out := $(BUILD)$(if $(SANITIZE),/sanitized)
 
-flags := -D_GNU_SOURCE -I../../src -isystem $(shell $(PG_CONFIG) --includedir-server) \
+flags := -D_GNU_SOURCE -I../../src -isystem ../include \
+	-isystem $(shell $(PG_CONFIG) --includedir-server) \
 	-Wall -Wmissing-prototypes -fno-strict-aliasing -fwrapv -pthread
 libs := -L$(shell $(PG_CONFIG) --pkglibdir) -L$(shell $(PG_CONFIG) --libdir) \
 	-lpgcommon -lpgport -lm

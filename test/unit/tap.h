@@ -10,7 +10,8 @@
 static int tap_checks;
 static int tap_failures;
 
-static inline bool tap_ok(bool passed, const char *name, ...) pg_attribute_printf(2, 3);
+static inline bool tap_ok(bool passed, const char *name, ...)
+	__attribute__((format(__printf__, 2, 3)));
 
 static inline bool
 tap_ok(bool passed, const char *name, ...)
