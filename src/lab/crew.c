@@ -1,0 +1,311 @@
+/*
+ * crew.c
+ *		Runs a benchmark in background workers that share a segment, and cleans up after them.
+ *
+ * The segment is not pinned, so it goes when the last process detaches.  The workers connect to no
+ * database, and check for interrupts between batches.  They trust the session to stop them all if
+ * one fails.
+ */
+#include "postgres.h"
+
+#include <sched.h>
+
+#include "miscadmin.h"
+#include "port/atomics.h"
+#include "postmaster/bgworker.h"
+#include "storage/ipc.h"
+#include "storage/latch.h"
+#include "tcop/tcopprot.h"
+#include "utils/memutils.h"
+#include "utils/wait_event.h"
+
+#include "core/build_id.h"
+#include "core/clock.h"
+#include "core/guard.h"
+#include "core/process.h"
+#include "core/sampler.h"
+#include "lab/crew.h"
+#include "lab/host.h"
+#include "lab/request.h"
+
+#define SPIN_NS (3 * BD_NS_PER_MS)
+#define EXIT_WAIT_NS (10 * BD_NS_PER_S)
+
+/* Followed by the job. */
+typedef struct BdCrewShared
+{
+	uint32 build_id; /* first in every build */
+	int workers;
+	pg_atomic_uint32 signals;
+	volatile bool finished[BD_MAX_WORKERS];
+
+	/* The first worker to fail fills these in.  They are read once all have exited. */
+	pg_atomic_uint32 failures;
+	int error_code;
+	char error[BD_MESSAGE_SIZE];
+	char hint[BD_MESSAGE_SIZE];
+} BdCrewShared;
+
+#define JOB_OFFSET CACHELINEALIGN(sizeof(BdCrewShared))
+
+typedef struct Launch
+{
+	BackgroundWorkerHandle **handles;
+	int count;
+	bool was_hidden;
+} Launch;
+
+static void
+find_parts(BdCrew *crew, dsm_segment *segment)
+{
+	memset(crew, 0, sizeof(*crew));
+	crew->segment = segment;
+	crew->shared = dsm_segment_address(segment);
+	crew->job = (char *) crew->shared + JOB_OFFSET;
+}
+
+static void
+report_no_slots(int wanted, int most)
+{
+	ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+			errmsg("too few background worker slots for the benchmark"),
+			errdetail("It needs %d, and at most %d are free.", wanted, most),
+			errhint("Ask for fewer workers, or raise max_worker_processes and restart."));
+}
+
+void
+bd_crew_create(BdCrew *crew, int workers, uint64 job_size)
+{
+	int slots = IsUnderPostmaster ? max_worker_processes : 0;
+
+	if (workers > slots)
+		report_no_slots(workers, slots);
+
+	find_parts(crew, bd_request_segment(JOB_OFFSET + job_size));
+	memset(crew->shared, 0, sizeof(BdCrewShared));
+	crew->shared->build_id = bd_build_id();
+	crew->shared->workers = crew->workers = workers;
+	pg_atomic_init_u32(&crew->shared->signals, 0);
+	pg_atomic_init_u32(&crew->shared->failures, 0);
+}
+
+void
+bd_crew_destroy(BdCrew *crew)
+{
+	dsm_detach(crew->segment);
+}
+
+static void
+nap(long ms)
+{
+	(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, ms,
+					 PG_WAIT_EXTENSION);
+	ResetLatch(MyLatch);
+}
+
+static bool
+has_exited(BackgroundWorkerHandle *handle)
+{
+	pid_t pid;
+
+	return GetBackgroundWorkerPid(handle, &pid) == BGWH_STOPPED;
+}
+
+static void
+start_workers(BdCrew *crew, const char *worker_function, Launch *launch)
+{
+	BackgroundWorker worker;
+
+	bd_describe_worker(&worker, "buffer_diag benchmark", worker_function);
+	worker.bgw_restart_time = BGW_NEVER_RESTART;
+	worker.bgw_main_arg = UInt32GetDatum(dsm_segment_handle(crew->segment));
+	worker.bgw_notify_pid = MyProcPid;
+
+	for (int number = 0; number < crew->workers; number++)
+	{
+		snprintf(worker.bgw_name, sizeof(worker.bgw_name), "buffer_diag benchmark %d for PID %d",
+				 number, MyProcPid);
+		memcpy(worker.bgw_extra, &number, sizeof(number));
+		if (!RegisterDynamicBackgroundWorker(&worker, &launch->handles[number]))
+			report_no_slots(crew->workers, number);
+		launch->count++;
+	}
+}
+
+/* Returns true when all have finished and exited, or false as soon as one exits unfinished. */
+static bool
+wait_for_workers(BdCrew *crew, const Launch *launch)
+{
+	for (;;)
+	{
+		bool running = false;
+
+		CHECK_FOR_INTERRUPTS();
+		for (int number = 0; number < launch->count; number++)
+		{
+			if (!has_exited(launch->handles[number]))
+				running = true;
+			else if (!crew->shared->finished[number])
+				return false;
+		}
+		if (!running)
+			return true;
+		nap(1000);
+	}
+}
+
+/*
+ * Waits for the workers to go, so that the next benchmark finds their slots free.  The wait cannot
+ * be cancelled, so it has a limit: a worker stopped in a debugger will exit when it wakes.
+ */
+static void
+stop_workers(int code, Datum arg)
+{
+	const Launch *launch = (const Launch *) DatumGetPointer(arg);
+	uint64 deadline = bd_now_ns() + EXIT_WAIT_NS;
+
+	for (int number = 0; number < launch->count; number++)
+		TerminateBackgroundWorker(launch->handles[number]);
+	for (int number = 0; number < launch->count; number++)
+	{
+		while (!has_exited(launch->handles[number]) && bd_now_ns() < deadline)
+			pg_usleep(1000);
+	}
+	bd_process_hide(launch->was_hidden);
+}
+
+static void
+report_failure(BdCrewShared *shared)
+{
+	if (shared->error_code != 0)
+		ereport(ERROR, errcode(shared->error_code), errmsg_internal("%s", shared->error),
+				shared->hint[0] != '\0' ? errhint("%s", shared->hint) : 0,
+				errcontext("benchmark worker"));
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("a benchmark worker exited before it had finished"),
+			errhint("The server log may say why."));
+}
+
+void
+bd_crew_run(BdCrew *crew, const char *worker_function)
+{
+	Launch *launch = palloc0(sizeof(Launch));
+	volatile bool finished = false;
+
+	launch->handles = palloc(crew->workers * sizeof(BackgroundWorkerHandle *));
+	launch->was_hidden = bd_process_hidden();
+	bd_process_hide(true);
+
+	PG_ENSURE_ERROR_CLEANUP(stop_workers, PointerGetDatum(launch));
+	{
+		start_workers(crew, worker_function, launch);
+		finished = wait_for_workers(crew, launch);
+	}
+	PG_END_ENSURE_ERROR_CLEANUP(stop_workers, PointerGetDatum(launch));
+
+	stop_workers(0, PointerGetDatum(launch));
+	if (!finished)
+		report_failure(crew->shared);
+}
+
+/* Leaves the current error for the session to raise. */
+static void
+pass_error_on(BdCrewShared *shared)
+{
+	ErrorData *error;
+
+	if (pg_atomic_fetch_add_u32(&shared->failures, 1) > 0)
+		return;
+	MemoryContextSwitchTo(TopMemoryContext);
+	error = CopyErrorData();
+	strlcpy(shared->error, error->message != NULL ? error->message : "", sizeof(shared->error));
+	strlcpy(shared->hint, error->hint != NULL ? error->hint : "", sizeof(shared->hint));
+	pg_write_barrier(); /* the session may give up waiting for our exit */
+	shared->error_code = error->sqlerrcode;
+}
+
+void
+bd_crew_work(Datum handle, void (*work)(BdCrew *crew))
+{
+	static BdCrew crew;
+	dsm_segment *segment;
+
+	bd_process_hide(true);
+
+	/* The default handler would exit at once, perhaps from the queue of a lock. */
+	pqsignal(SIGTERM, die);
+	BackgroundWorkerUnblockSignals();
+	BackgroundWorkerInitializeConnection(NULL, NULL, 0);
+
+	segment = dsm_attach(DatumGetUInt32(handle));
+	if (segment == NULL)
+		return; /* the session has given up */
+	find_parts(&crew, segment);
+	if (crew.shared->build_id != bd_build_id())
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("the session that started this benchmark has another build of buffer_diag"),
+				errhint("Run the benchmark from a new session."));
+	crew.workers = crew.shared->workers;
+	memcpy(&crew.number, MyBgworkerEntry->bgw_extra, sizeof(crew.number));
+
+	PG_TRY();
+	{
+		bd_crew_meet(&crew);
+		work(&crew);
+	}
+	PG_CATCH();
+	{
+		pass_error_on(crew.shared);
+		PG_RE_THROW();
+	}
+	PG_END_TRY();
+
+	pg_write_barrier(); /* the results before the flag */
+	crew.shared->finished[crew.number] = true;
+}
+
+void
+bd_crew_signal(BdCrew *crew)
+{
+	crew->signals++;
+	pg_atomic_fetch_add_u32(&crew->shared->signals, 1);
+}
+
+bool
+bd_crew_caught_up(BdCrew *crew)
+{
+	bd_host_check_interrupts();
+	if (pg_atomic_read_u32(&crew->shared->signals) < crew->signals * crew->workers)
+		return false;
+	pg_memory_barrier(); /* see what the others did before they signalled */
+	return true;
+}
+
+/* A long wait is slept through.  Sleepers wake at different times, so they then meet again. */
+void
+bd_crew_meet(BdCrew *crew)
+{
+	for (int meeting = 0; meeting < 2; meeting++)
+	{
+		uint64 start = bd_now_ns();
+
+		bd_crew_signal(crew);
+		while (!bd_crew_caught_up(crew))
+		{
+			if (bd_now_ns() - start < SPIN_NS)
+				sched_yield();
+			else
+				nap(1);
+		}
+	}
+}
+
+void
+bd_touch_pages(const void *memory, Size size)
+{
+	for (Size offset = 0; offset < size; offset += 4096)
+	{
+		(void) ((const volatile char *) memory)[offset];
+		CHECK_FOR_INTERRUPTS();
+	}
+}
