@@ -36,6 +36,7 @@ archive_core(BdArchive *archive)
 	bd_archive_i64(archive, &bd_control->stats_reset);
 	bd_archive_check(archive, IS_VALID_TIMESTAMP(bd_control->stats_reset));
 	bd_archive_atomic(archive, &bd_control->unattributed_waits);
+	bd_archive_atomic(archive, &bd_control->waits_without_page);
 	bd_archive_atomic(archive, &bd_control->lost_events);
 	bd_archive_atomic(archive, &bd_control->displaced_entries);
 }
