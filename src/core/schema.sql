@@ -3,7 +3,8 @@
 -- Nothing already in the schema may capture a name used below.
 SET LOCAL search_path = pg_catalog, pg_temp;
 
--- Whoever owns the schema, or may create objects in it, could have a superuser run their code.
+-- Whoever owns the schema, may create objects in it, or has left a function there, could have a
+-- superuser run their code.
 DO $$
 BEGIN
 	IF EXISTS (
@@ -13,6 +14,8 @@ BEGIN
 				SELECT n.nspowner
 				UNION
 				SELECT grantee FROM aclexplode(n.nspacl) WHERE privilege_type = 'CREATE'
+				UNION
+				SELECT proowner FROM pg_proc WHERE pronamespace = n.oid
 			) AS writer (role)
 		WHERE n.nspname = 'buffer_diag' AND role NOT IN (SELECT oid FROM pg_roles WHERE rolsuper))
 	THEN
