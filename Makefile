@@ -48,6 +48,12 @@ buffer_diag_bench: $(addprefix $(here),bin/join.pl bin/buffer_diag_bench $(call 
 	perl $^ > $@
 	chmod +x $@
 
+# The committed tree, for PGXN or for a release.
+DIST = buffer_diag-$(shell sed -n 's/^\t"version": "\(.*\)",$$/\1/p' $(here)META.json)
+.PHONY: dist
+dist:
+	git -C $(here) archive --prefix=$(DIST)/ -o $(CURDIR)/$(DIST).tar.gz HEAD
+
 # An out-of-tree build starts without the folders.
 $(OBJS): | object-folders
 .PHONY: object-folders
