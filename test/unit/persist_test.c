@@ -8,9 +8,9 @@
 
 #include "common/pg_prng.h"
 
-#include "core/archive.c"
-#include "core/persist_format.c"
-#include "core/top.c"
+#include "core/archive.c"		 /* NOLINT(bugprone-suspicious-include) */
+#include "core/persist_format.c" /* NOLINT(bugprone-suspicious-include) */
+#include "core/top.c"			 /* NOLINT(bugprone-suspicious-include) */
 
 #include "tap.h"
 

@@ -39,8 +39,8 @@ sub _await_notice
 }
 
 # Runs $hold, a call of hold_partition or hold_page.  Once it has the lock, each of the
-# [session, statement] pairs runs.  The lock is released when the sampler has seen them all wait.
-sub while_held
+# [session, statement] pairs runs.  Returns when they wait.
+sub block
 {
 	my ($self, $hold, @blocked) = @_;
 
@@ -48,7 +48,15 @@ sub while_held
 	$self->_await_notice('holding');
 	$_->[0]->query_until(qr/sent/, "\\echo sent\n$_->[1];\n") for @blocked;
 	$self->_await_notice('blocked');
+	return;
+}
 
+# The same, but releases the lock when the sampler has seen them all wait.
+sub while_held
+{
+	my ($self, $hold, @blocked) = @_;
+
+	$self->block($hold, @blocked);
 	my $goal = $self->{watcher}->query_safe($SAMPLES) + 2;
 	$self->{node}->repeat_until('samples', sub { $self->{watcher}->query_safe($SAMPLES) >= $goal });
 	kill 'INT', $self->{pid};
