@@ -11,6 +11,7 @@
 #include "catalog/dependency.h"
 #include "catalog/objectaccess.h"
 #include "catalog/pg_database.h"
+#include "storage/ipc.h"
 #include "tcop/utility.h"
 #include "utils/builtins.h"
 #include "utils/rel.h"
@@ -174,7 +175,8 @@ bd_statement_pause(void)
 void
 bd_statement_abort(void)
 {
-	if (running.adopted_in != 0)
+	/* Neither an adopted statement nor one that a FATAL error ends comes to our PG_CATCH. */
+	if (running.adopted_in != 0 || proc_exit_inprogress)
 		forget();
 }
 
