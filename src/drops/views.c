@@ -33,7 +33,8 @@ convert_name(const char *name, int encoding)
 	char *converted;
 	Oid conversion;
 
-	if (pg_is_ascii(name) || encoding == own || encoding == PG_SQL_ASCII || own == PG_SQL_ASCII)
+	/* Nothing converts to SQL_ASCII, where raw bytes would be refused on their way to a client. */
+	if (pg_is_ascii(name) || encoding == own || encoding == PG_SQL_ASCII)
 		return pg_verify_mbstr(own, name, length, true) ? name : NULL;
 	conversion = FindDefaultConversionProc(encoding, own);
 	if (!OidIsValid(conversion))
