@@ -51,27 +51,41 @@ bd_advice_evicted(uint32 key)
 	bd_ghosts_add(&ghosts, key);
 }
 
-bool
-bd_advice_loaded(uint32 key, BdAdviceCounts *counts)
+static void
+judge(uint32 younger, BdAdviceCounts *counts)
 {
-	uint32 live = ghosts.live;
-	bool all_seen = evictions >= (uint64) EVICTIONS_PER_GHOST * Max(live, extra_room[0]);
-	int younger;
-	bool kept = false;
+	bool all_seen = evictions >= (uint64) EVICTIONS_PER_GHOST * Max(ghosts.live, extra_room[0]);
 
-	if (evictions == 0)
-		return false;
-	younger = bd_ghosts_take(&ghosts, key);
-	for (int i = 0; i < BD_ADVICE_SIZES; i++)
+	for (int i = 0; evictions > 0 && i < BD_ADVICE_SIZES; i++)
 	{
-		kept = younger >= 0 && (uint32) younger < extra_room[i];
-		if (all_seen || live >= extra_room[i])
+		if (all_seen || ghosts.live >= extra_room[i])
 		{
 			counts->judged[i]++;
-			counts->spared[i] += kept;
+			counts->spared[i] += younger < extra_room[i];
 		}
 	}
-	return kept;
+}
+
+bool
+bd_advice_match(uint32 key, BdAdviceCounts *counts, bool *kept)
+{
+	int younger = bd_ghosts_take(&ghosts, key);
+
+	if (younger < 0)
+		return false;
+	judge((uint32) younger, counts);
+	*kept = (uint32) younger < extra_room[BD_ADVICE_SIZES - 1];
+	return true;
+}
+
+/* A ghost that came after its own load shows that we missed the order, and so the distance too. */
+bool
+bd_advice_unmatched(uint32 key, BdAdviceCounts *counts)
+{
+	if (bd_ghosts_take(&ghosts, key) >= 0)
+		return true;
+	judge(PG_UINT32_MAX, counts);
+	return false;
 }
 
 void

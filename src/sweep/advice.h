@@ -17,9 +17,14 @@ typedef struct BdAdviceCounts
 	uint64 spared[BD_ADVICE_SIZES]; /* of those, the ones that would have been hits */
 } BdAdviceCounts;
 
-/* For the sampler.  bd_advice_loaded returns true if the largest size would have kept the page. */
+/* These three are for the sampler. */
 extern void bd_advice_evicted(uint32 key);
-extern bool bd_advice_loaded(uint32 key, BdAdviceCounts *counts);
+
+/* Judges a load if its page has a ghost.  "kept" says that the largest size would have kept it. */
+extern bool bd_advice_match(uint32 key, BdAdviceCounts *counts, bool *kept);
+
+/* Judges the other loads, at the end of the round.  Returns true if a ghost has come meanwhile. */
+extern bool bd_advice_unmatched(uint32 key, BdAdviceCounts *counts);
 
 extern void bd_advice_add(BdAdviceCounts *total, const BdAdviceCounts *gain);
 extern void bd_advice_archive(BdArchive *archive, BdAdviceCounts *counts);

@@ -52,8 +52,8 @@ static struct
 	BdRelation relations[BATCH_RELATIONS];
 	ChurnCounts counts[BATCH_RELATIONS];
 	BdAdviceCounts advice;
-	int load_count;
-	SampledLoad loads[BATCH_LOADS];
+	int unmatched_count;
+	SampledLoad unmatched[BATCH_LOADS];
 } batch;
 
 static BdTop *
@@ -132,18 +132,18 @@ counts_of(const BdRelation *relation)
 	return &batch.counts[batch.relation_count++];
 }
 
-/* Done last, because we may come to a page's new buffer before its old one. */
+/* A page's new buffer may be met before its old one, and then its ghost comes late. */
 static void
-match_ghosts(void)
+settle_unmatched(void)
 {
-	for (int i = 0; i < batch.load_count; i++)
+	for (int i = 0; i < batch.unmatched_count; i++)
 	{
-		ChurnCounts *counts = counts_of(&batch.loads[i].relation);
+		ChurnCounts *counts = counts_of(&batch.unmatched[i].relation);
 
-		if (bd_advice_loaded(batch.loads[i].key, &batch.advice))
+		if (bd_advice_unmatched(batch.unmatched[i].key, &batch.advice))
 			counts->reloads += batch.sample_step;
 	}
-	batch.load_count = 0;
+	batch.unmatched_count = 0;
 }
 
 void
@@ -156,12 +156,20 @@ bd_churn_begin(bool counting)
 void
 bd_churn_loaded(const BdRelation *relation, bool sampled, uint32 key)
 {
-	counts_of(relation)->loads++;
+	ChurnCounts *counts = counts_of(relation);
+	bool kept;
+
+	counts->loads++;
 	if (!sampled)
 		return;
-	if (batch.load_count == BATCH_LOADS)
-		match_ghosts();
-	batch.loads[batch.load_count++] = (SampledLoad){*relation, key};
+	if (bd_advice_match(key, &batch.advice, &kept))
+	{
+		counts->reloads += kept ? batch.sample_step : 0;
+		return;
+	}
+	if (batch.unmatched_count == BATCH_LOADS)
+		settle_unmatched();
+	batch.unmatched[batch.unmatched_count++] = (SampledLoad){*relation, key};
 }
 
 void
@@ -180,7 +188,7 @@ bd_churn_ring_reads(const BdRelation *relation, uint64 pages)
 void
 bd_churn_end(void)
 {
-	match_ghosts();
+	settle_unmatched();
 	if (batch.relation_count > 0)
 		publish();
 }

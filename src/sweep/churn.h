@@ -10,7 +10,7 @@
 
 /* The shared table, which follows BdSweepShared.  The caller sees to the lock. */
 extern Size bd_churn_size(void);
-extern void bd_churn_init(void *table);
+extern void bd_churn_init(void *top);
 extern void bd_churn_clear(void);
 extern void bd_churn_headline(BdHeadline *headline, bool close_interval);
 extern void bd_churn_archive(BdArchive *archive);

@@ -9,6 +9,7 @@
 #include "miscadmin.h"
 
 #include "core/clock.h"
+#include "core/process.h"
 #include "core/rows.h"
 #include "core/sampler.h"
 #include "core/segment.h"
@@ -20,7 +21,6 @@ PG_FUNCTION_INFO_V1(bd_sql_clock_sweep);
 static void
 begin_reading(BdSweepShared *copy, BdRows *rows, FunctionCallInfo fcinfo)
 {
-	bd_begin_read();
 	bd_sweep_observe();
 	*copy = *bd_sweep;
 	LWLockRelease(bd_sweep_lock);
@@ -35,8 +35,10 @@ bd_sql_freelist(PG_FUNCTION_ARGS)
 	bool uncounted;
 	BdRows rows;
 
-	/* Only the sampler sees the list grow. */
+	bd_begin_read();
 	begin_reading(&now, &rows, fcinfo);
+
+	/* Only the sampler sees the list grow. */
 	uncounted = now.ledger.last.first_free >= 0 && bd_control->sampler_pid == 0;
 	bd_put_count(&rows, uncounted ? BD_UNKNOWN : now.free_buffers);
 	bd_put_count(&rows, totals->allocations);
@@ -61,10 +63,17 @@ bd_sql_clock_sweep(PG_FUNCTION_ARGS)
 {
 	BdSweepShared now;
 	const BdLedgerTotals *totals = &now.ledger.totals;
+	bool rings_known;
 	double laps;
 	BdRows rows;
 
+	/* Where the server has no count of ring reads, polling is slow, and they take a sampler. */
+	bd_begin_read();
+	rings_known = bd_io_counted(BD_IO_RING_READS) || bd_control->sampler_pid != 0;
+	if (bd_io_counted(BD_IO_RING_READS) || !rings_known)
+		(void) bd_sweep_poll_io();
 	begin_reading(&now, &rows, fcinfo);
+
 	laps = (double) totals->ticks / NBuffers;
 	bd_put_int(&rows, now.ledger.last.hand);
 	bd_put_count(&rows, totals->passes);
@@ -72,14 +81,18 @@ bd_sql_clock_sweep(PG_FUNCTION_ARGS)
 	bd_put_count(&rows, totals->victims);
 	bd_put_ratio(&rows, totals->ticks, totals->victims + totals->undecided);
 	bd_put_double(&rows, laps > 0 ? bd_ms(now.counts.elapsed_ns) / laps : NAN);
-	bd_put_count(&rows, bd_sweep_io(&now.counts, BD_IO_RING_READS));
+	bd_put_count(&rows, rings_known ? bd_sweep_io(&now.counts, BD_IO_RING_READS) : BD_UNKNOWN);
 	bd_put_count(&rows, bd_sweep_io(&now.counts, BD_IO_BACKEND_WRITES));
 	bd_put_count(&rows, bd_sweep_io(&now.counts, BD_IO_BGWRITER_WRITES));
 	bd_put_count(&rows, bd_sweep_io(&now.counts, BD_IO_READS));
 	bd_put_count(&rows, bd_sweep_io(&now.counts, BD_IO_RING_WRITES));
 	bd_put_count(&rows, bd_sweep_io(&now.counts, BD_IO_BGWRITER_STOPS));
 	bd_put_pin_peak(&rows, &now.pins.peak);
-	bd_put_count(&rows, now.pins.failures);
+
+	/* In sampled mode, most sessions could fail unseen. */
+	bd_put_count(&rows, now.pins.failures > 0 || strcmp(bd_mode(), "sampled") != 0
+							? now.pins.failures
+							: BD_UNKNOWN);
 	bd_end_row(&rows);
 	return (Datum) 0;
 }

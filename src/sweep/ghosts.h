@@ -7,7 +7,7 @@
 #ifndef BD_GHOSTS_H
 #define BD_GHOSTS_H
 
-/* The youngest ghosts, up to this many, are always kept. */
+/* A ghost is forgotten only once at least this many are younger. */
 #define BD_GHOSTS_KEPT 16384
 
 #define BD_GHOST_LOG (2 * BD_GHOSTS_KEPT)

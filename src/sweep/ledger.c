@@ -33,8 +33,7 @@ advance_hand(BdLedger *ledger, const BdStrategyReading *reading, int buffers)
 		laps = reading->hand < ledger->last.hand;
 
 	ticks = laps * buffers + reading->hand - ledger->last.hand;
-	ledger->hand_is_late = ticks < 0;
-	if (ledger->hand_is_late)
+	if (ticks < 0)
 		return 0;
 	ledger->last.passes = reading->passes;
 	ledger->last.hand = reading->hand;

@@ -36,7 +36,6 @@ typedef struct BdLedger
 
 	bool has_hand;		  /* "last" holds a reading */
 	bool has_allocations; /* ... and the count of a settled one */
-	bool hand_is_late;	  /* the latest reading had the hand behind "last" */
 	BdStrategyReading last;
 	uint64 unpaired_ticks; /* since the last settled reading */
 	bool list_used;		   /* since then, the freelist is known to have held something */

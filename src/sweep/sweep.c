@@ -58,10 +58,8 @@ reset(void)
 		bd_sweep_observe();
 	}
 
-	/* The next reading is a new start if this one was incomplete, or the hand seems to be behind.
-	 */
+	/* An incomplete count is no place to start from, so the next complete one is. */
 	ledger->has_allocations = ledger->last.settled;
-	ledger->has_hand = !ledger->hand_is_late;
 	ledger->totals = (BdLedgerTotals){0};
 	bd_sweep->news = (BdSweepNews){.step.ticks = bd_sweep->news.step.ticks, .reset = true};
 	bd_sweep->counts = (BdSweepCounts){0};
