@@ -20,7 +20,7 @@
 #include "drops/catalog.h"
 
 /*
- * Copies the first "size" bytes of the last row that an index leads to, be it live, dead or
+ * Copies the first "size" bytes of the newest row that an index leads to, be it live, dead or
  * aborted.  "accept" may turn rows down.  Returns false if there is none.
  */
 static bool
@@ -30,12 +30,17 @@ find_any_version(Oid catalog, Oid index, ScanKeyData *keys, int key_count,
 	Relation table = table_open(catalog, AccessShareLock);
 	SysScanDesc scan = systable_beginscan(table, index, true, SnapshotAny, key_count, keys);
 	HeapTuple tuple;
+	TransactionId newest = InvalidTransactionId;
 	bool found = false;
 
 	while ((tuple = systable_getnext(scan)) != NULL)
 	{
-		if (accept == NULL || accept(GETSTRUCT(tuple)))
+		TransactionId xmin = HeapTupleHeaderGetXmin(tuple->t_data);
+
+		if (TransactionIdFollowsOrEquals(xmin, newest) &&
+			(accept == NULL || accept(GETSTRUCT(tuple))))
 		{
+			newest = xmin;
 			memcpy(row, GETSTRUCT(tuple), size);
 			found = true;
 		}

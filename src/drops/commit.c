@@ -28,6 +28,7 @@
 #include "core/segment.h"
 #include "drops/catalog.h"
 #include "drops/commit.h"
+#include "drops/on_commit.h"
 #include "drops/prepared.h"
 #include "drops/probes.h"
 #include "drops/statement.h"
@@ -164,7 +165,7 @@ assign_removing(bool value, void *extra)
 static void
 on_commit(void)
 {
-	uint64 emptying_ns = bd_truncation_end_transaction(true);
+	uint64 emptying_ns = bd_truncation_end_transaction();
 
 	if ((at_commit.count == 0 && !bd_ledger_used) || !describe_commit(&removal))
 		return;
@@ -235,11 +236,13 @@ on_transaction(XactEvent event, void *argument)
 		case XACT_EVENT_ABORT:
 		case XACT_EVENT_PARALLEL_ABORT:
 		case XACT_EVENT_PARALLEL_COMMIT:
-			(void) bd_truncation_end_transaction(false);
+			(void) bd_truncation_end_transaction();
 			if (recording && event == XACT_EVENT_ABORT)
 				on_abort();
 			break;
 	}
+	if (bd_on_commit_used)
+		bd_on_commit_end(event == XACT_EVENT_COMMIT, TopSubTransactionId);
 	at_commit.count = 0;
 	bd_ledger_clear();
 	if (!armed)
@@ -251,6 +254,8 @@ on_subtransaction(SubXactEvent event, SubTransactionId own, SubTransactionId par
 {
 	if (event == SUBXACT_EVENT_ABORT_SUB && bd_drops_recording())
 		on_abort();
+	if (event == SUBXACT_EVENT_ABORT_SUB && bd_on_commit_used)
+		bd_on_commit_end(false, own);
 	if (bd_ledger_used && (event == SUBXACT_EVENT_ABORT_SUB || event == SUBXACT_EVENT_COMMIT_SUB))
 		bd_ledger_end_subtransaction(event == SUBXACT_EVENT_COMMIT_SUB);
 }

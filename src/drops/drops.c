@@ -46,6 +46,14 @@ sample(const BdTick *tick)
 	bd_replay_sample(tick);
 }
 
+static void
+headline(BdHeadline *figures, bool close_interval)
+{
+	bd_drops_headline(figures);
+	for (int i = BD_REPLAY_DROPS; !preloaded && i <= BD_REPLAY_UNSPLIT_NS; i++)
+		figures->counters[i] = BD_UNKNOWN;
+}
+
 const BdModule bd_drops_module = {
 	.name = "drops",
 	.load = load,
@@ -55,6 +63,6 @@ const BdModule bd_drops_module = {
 	.track_changed = track_changed,
 	.reset = bd_drops_reset,
 	.sample = sample,
-	.headline = bd_drops_headline,
+	.headline = headline,
 	.archive = bd_drops_archive,
 };

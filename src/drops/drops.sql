@@ -76,37 +76,27 @@ FROM buffer_diag.read_replay_clock() AS c
 COMMENT ON VIEW buffer_diag.replay_drops IS
 	'The share of its time that WAL replay has spent removing buffers and files';
 
-CREATE FUNCTION buffer_diag.watch_drop(starting boolean, drops_tables boolean) RETURNS void STRICT
+CREATE FUNCTION buffer_diag.watch_drop(tag text) RETURNS void STRICT
 AS 'MODULE_PATHNAME', 'bd_sql_watch_drop' LANGUAGE C;
 COMMENT ON FUNCTION buffer_diag.watch_drop IS
-	'Loads the library, and times the DROP statement that is running';
+	'Loads the library, and times the DROP statement that is starting';
 
 CREATE FUNCTION buffer_diag.on_drop() RETURNS event_trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-	PERFORM buffer_diag.watch_drop(tg_event = 'ddl_command_start',
-		tg_tag IN ('DROP TABLE', 'DROP MATERIALIZED VIEW', 'DROP SCHEMA', 'DROP OWNED'));
+	PERFORM buffer_diag.watch_drop(tg_tag);
 EXCEPTION WHEN OTHERS THEN
 	-- Nobody's DROP may fail because the library cannot be loaded.
 	NULL;
 END $$;
-COMMENT ON FUNCTION buffer_diag.on_drop IS
-	'Lets a session that has not loaded the library time its DROP statements';
+COMMENT ON FUNCTION buffer_diag.on_drop IS 'The function of the event trigger buffer_diag_drop';
 
--- The tags are those that can reach a relation's storage, if only by cascading.
-DO $$
-DECLARE
-	moment text;
-BEGIN
-	FOREACH moment IN ARRAY ARRAY['start', 'end'] LOOP
-		EXECUTE format($trigger$
-			CREATE EVENT TRIGGER buffer_diag_drop_%1$s ON ddl_command_%1$s
-			WHEN tag IN ('DROP TABLE', 'DROP INDEX', 'DROP SEQUENCE', 'DROP MATERIALIZED VIEW',
-				'DROP SCHEMA', 'DROP OWNED', 'DROP VIEW', 'DROP FOREIGN TABLE', 'DROP TYPE',
-				'DROP DOMAIN', 'DROP FUNCTION', 'DROP COLLATION')
-			EXECUTE FUNCTION buffer_diag.on_drop();
-			COMMENT ON EVENT TRIGGER buffer_diag_drop_%1$s IS
-				'Marks the %1$s of a DROP statement, for buffer_diag.drops'
-			$trigger$, moment);
-	END LOOP;
-END $$;
+-- The tags are those that can reach a relation's storage, if only by cascading.  A trigger on any
+-- later event would make the server keep a list of the objects of every DDL statement.
+CREATE EVENT TRIGGER buffer_diag_drop ON ddl_command_start
+WHEN tag IN ('DROP TABLE', 'DROP INDEX', 'DROP SEQUENCE', 'DROP MATERIALIZED VIEW', 'DROP SCHEMA',
+	'DROP OWNED', 'DROP VIEW', 'DROP FOREIGN TABLE', 'DROP TYPE', 'DROP DOMAIN', 'DROP FUNCTION',
+	'DROP COLLATION')
+EXECUTE FUNCTION buffer_diag.on_drop();
+COMMENT ON EVENT TRIGGER buffer_diag_drop IS
+	'Lets a session that has not loaded the library time its DROP statements';

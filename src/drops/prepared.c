@@ -69,25 +69,6 @@ bd_prepared_remember(TransactionId xid, const BdDrop *at_commit, const BdDrop *a
 }
 
 static void
-fetch_description(const char *gid)
-{
-	const BdPreparedRemoval *slot;
-
-	LWLockAcquire(bd_drops_lock, LW_SHARED);
-	slot = find_slot(gid);
-	if (TransactionIdIsValid(slot->xid) && strcmp(slot->gid, gid) == 0)
-	{
-		described_xid = slot->xid;
-		description = rolling_back ? slot->at_abort : slot->at_commit;
-	}
-	LWLockRelease(bd_drops_lock);
-
-	/* A session without the library may have finished that one, and prepared another so named. */
-	if (TransactionIdIsValid(described_xid) && !TransactionIdIsInProgress(described_xid))
-		described_xid = InvalidTransactionId;
-}
-
-static void
 free_description(void)
 {
 	LWLockAcquire(bd_drops_lock, LW_EXCLUSIVE);
@@ -103,6 +84,28 @@ free_description(void)
 		}
 	}
 	LWLockRelease(bd_drops_lock);
+}
+
+static void
+fetch_description(const char *gid)
+{
+	const BdPreparedRemoval *slot;
+
+	LWLockAcquire(bd_drops_lock, LW_SHARED);
+	slot = find_slot(gid);
+	if (TransactionIdIsValid(slot->xid) && strcmp(slot->gid, gid) == 0)
+	{
+		described_xid = slot->xid;
+		description = rolling_back ? slot->at_abort : slot->at_commit;
+	}
+	LWLockRelease(bd_drops_lock);
+
+	/* A session without the library may have finished that one, and prepared another so named. */
+	if (TransactionIdIsValid(described_xid) && !TransactionIdIsInProgress(described_xid))
+	{
+		free_description();
+		described_xid = InvalidTransactionId;
+	}
 }
 
 void

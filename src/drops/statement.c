@@ -9,9 +9,11 @@
 
 #include "access/xact.h"
 #include "catalog/dependency.h"
+#include "catalog/namespace.h"
 #include "catalog/objectaccess.h"
 #include "catalog/pg_database.h"
 #include "storage/ipc.h"
+#include "tcop/pquery.h"
 #include "tcop/utility.h"
 #include "utils/builtins.h"
 #include "utils/rel.h"
@@ -19,6 +21,7 @@
 #include "core/clock.h"
 #include "drops/catalog.h"
 #include "drops/database.h"
+#include "drops/on_commit.h"
 #include "drops/prepared.h"
 #include "drops/probes.h"
 #include "drops/statement.h"
@@ -45,10 +48,12 @@ static struct
 {
 	Kind kind; /* OTHER if none is being timed */
 	bool restarts_sequences;
+	bool alter_drops; /* an ALTER has dropped a relation for good */
 	bool probed;
 	uint64 start_ns; /* 0 while paused */
 	uint64 start_sync_ns;
-	TimestampTz adopted_in; /* the client's statement, if the event trigger started this one */
+	BdNamedSubject last_to_go; /* the index of DROP INDEX CONCURRENTLY */
+	TimestampTz adopted_in;	   /* the client's statement, if the event trigger started this one */
 } running;
 
 static ProcessUtility_hook_type next_utility;
@@ -115,7 +120,7 @@ forget(void)
 	bd_sync_timing = false;
 }
 
-/* The trigger that ends an adopted statement may have been disabled, or dropped by it. */
+/* The portal of an adopted statement may last into the next. */
 static Kind
 running_kind(void)
 {
@@ -162,8 +167,15 @@ bd_statement_pause(void)
 	if (running.start_ns == 0)
 		return;
 	time = stop_clock();
+	if (running.last_to_go.subject.name != NULL)
+		bd_ledger_note_removal(BD_OP_DROP, &running.last_to_go.subject, 1);
 	if (kind == DROP_TABLES || kind == DROP_OBJECTS)
 		bd_ledger_note_statement(BD_OP_DROP, false, time.ns, time.sync_ns);
+	else if (running.alter_drops)
+	{
+		bd_ledger_note_statement(BD_OP_DROP, false, time.ns, time.sync_ns);
+		bd_ledger_note_statement(BD_OP_REWRITE, true, BD_UNKNOWN, BD_UNKNOWN);
+	}
 	else if (kind == ALTER || kind == REBUILD)
 		bd_ledger_note_statement(BD_OP_REWRITE, true, time.ns, time.sync_ns);
 	else if (kind == TRUNCATE)
@@ -178,6 +190,21 @@ bd_statement_abort(void)
 	/* Neither an adopted statement nor one that a FATAL error ends comes to our PG_CATCH. */
 	if (running.adopted_in != 0 || proc_exit_inprogress)
 		forget();
+}
+
+/* Neither a hook nor the server's list of files tells of a temporary relation's new indexes. */
+static void
+note_temporary_reindex(const ReindexStmt *statement)
+{
+	FormData_pg_class relation;
+	BdNamedSubject named;
+
+	if (statement->relation == NULL || !(MyXactFlags & XACT_FLAGS_ACCESSEDTEMPNAMESPACE) ||
+		!bd_find_relation(RangeVarGetRelid(statement->relation, NoLock, true), &relation))
+		return;
+	bd_name_relation(&relation, &named);
+	if (named.subject.temporary)
+		bd_ledger_note_removal(BD_OP_REWRITE, &named.subject, 0);
 }
 
 static void
@@ -209,6 +236,8 @@ process_utility(PlannedStmt *plan, const char *text, bool read_only, ProcessUtil
 	PG_TRY();
 	{
 		run(plan, text, read_only, context, parameters, environment, destination, completion);
+		if (IsA(statement, ReindexStmt))
+			note_temporary_reindex((const ReindexStmt *) statement);
 		if (kind == FINISH_PREPARED)
 			bd_prepared_end();
 		else
@@ -254,8 +283,9 @@ note_creation(Oid relid)
 }
 
 static void
-note_drop(Oid relid, bool internal)
+note_drop(Oid relid, int flags)
 {
+	bool internal = (flags & PERFORM_DELETION_INTERNAL) != 0;
 	Kind kind = running_kind();
 	FormData_pg_class relation;
 	BdNamedSubject named;
@@ -263,12 +293,20 @@ note_drop(Oid relid, bool internal)
 
 	if (!bd_find_relation(relid, &relation) || !RELKIND_HAS_STORAGE(relation.relkind))
 		return;
+
+	/* Its file goes only with the last of the statement's transactions. */
+	if ((flags & PERFORM_DELETION_CONCURRENTLY) && kind == DROP_OBJECTS)
+	{
+		bd_name_relation(&relation, &running.last_to_go);
+		return;
+	}
 	rewrite = OidIsValid(relation.relrewrite) || kind == REBUILD ||
 			  (internal && (kind == ALTER || relation.relpersistence != RELPERSISTENCE_TEMP));
 	bd_name_relation(&relation, &named);
-	if (relation.relkind == RELKIND_INDEX && (kind == DROP_TABLES || kind == OTHER || rewrite))
+	if (relation.relkind == RELKIND_INDEX && (kind == DROP_TABLES || internal || rewrite))
 		named.subject.name = NULL;
 	bd_ledger_note_removal(rewrite ? BD_OP_REWRITE : BD_OP_DROP, &named.subject, 1);
+	running.alter_drops |= kind == ALTER && !rewrite;
 	if (named.subject.temporary)
 		bd_on_commit_remove(relid);
 }
@@ -288,7 +326,7 @@ object_access(ObjectAccessType access, Oid catalog, Oid object, int column, void
 	else if (access == OAT_POST_CREATE)
 		note_creation(object);
 	else if (access == OAT_DROP)
-		note_drop(object, ((ObjectAccessDrop *) argument)->dropflags & PERFORM_DELETION_INTERNAL);
+		note_drop(object, ((ObjectAccessDrop *) argument)->dropflags);
 	else if (access == OAT_TRUNCATE && running_kind() == TRUNCATE)
 		bd_truncate_add(object);
 }
@@ -302,22 +340,38 @@ bd_statement_load(void)
 	object_access_hook = object_access;
 }
 
-/* The event triggers call this before and after each DROP.  The first call loads the library. */
+/* An adopted statement ends with its portal, unless the client has kept that open for a while. */
+static void
+end_adopted(void *argument)
+{
+	if (running.adopted_in == 0)
+		return;
+	if (IsTransactionState() && (debug_query_string != NULL || !IsTransactionBlock()))
+		bd_statement_pause();
+	forget();
+}
+
+/*
+ * The event trigger calls this before each DROP, and the first call loads the library.  A DROP
+ * within a function has no portal of its own, so its end cannot be seen and it is not timed.
+ */
 Datum
 bd_sql_watch_drop(PG_FUNCTION_ARGS)
 {
-	bool starting = PG_GETARG_BOOL(0);
-	bool drops_tables = PG_GETARG_BOOL(1);
+	CommandTag tag = GetCommandTagEnum(text_to_cstring(PG_GETARG_TEXT_PP(0)));
+	MemoryContextCallback *callback;
 
-	if (starting && running_kind() == OTHER && bd_drops_recording())
-	{
-		begin(drops_tables ? DROP_TABLES : DROP_OBJECTS);
-		running.adopted_in = GetCurrentStatementStartTimestamp();
-	}
-	else if (!starting && running.adopted_in != 0)
-	{
-		bd_statement_pause();
-		forget();
-	}
+	if (running_kind() != OTHER || !bd_drops_recording() || ActivePortal == NULL ||
+		ActivePortal->commandTag != tag)
+		PG_RETURN_VOID();
+
+	callback = MemoryContextAllocZero(ActivePortal->portalContext, sizeof(*callback));
+	callback->func = end_adopted;
+	MemoryContextRegisterResetCallback(ActivePortal->portalContext, callback);
+	begin(tag == CMDTAG_DROP_TABLE || tag == CMDTAG_DROP_MATERIALIZED_VIEW ||
+				  tag == CMDTAG_DROP_SCHEMA || tag == CMDTAG_DROP_OWNED
+			  ? DROP_TABLES
+			  : DROP_OBJECTS);
+	running.adopted_in = GetCurrentStatementStartTimestamp();
 	PG_RETURN_VOID();
 }

@@ -150,7 +150,7 @@ add_to_headline(uint64 *counters, const BdDropTotals *totals, bool replayed, BdD
 }
 
 void
-bd_drops_headline(BdHeadline *headline, bool close_interval)
+bd_drops_headline(BdHeadline *headline)
 {
 	uint64 *counters = headline->counters;
 

@@ -90,7 +90,7 @@ extern Size bd_drops_size(void);
 extern void bd_drops_init(void *area);
 extern void bd_drops_attach(void *area, LWLock *lock);
 extern void bd_drops_reset(void);
-extern void bd_drops_headline(BdHeadline *headline, bool close_interval);
+extern void bd_drops_headline(BdHeadline *headline);
 extern void bd_drops_archive(BdArchive *archive);
 
 #endif /* BD_DROPS_STORE_H */

@@ -13,13 +13,12 @@
 #include "utils/rel.h"
 
 #include "drops/catalog.h"
+#include "drops/on_commit.h"
 #include "drops/probes.h"
 #include "drops/stopwatch.h"
 #include "drops/store.h"
 #include "drops/truncation.h"
 #include "server/storage.h"
-
-#define MAX_EMPTIED_TABLES 32
 
 /* A table of the running TRUNCATE. */
 typedef struct Target
@@ -28,21 +27,7 @@ typedef struct Target
 	Oid old_relfilenode;
 } Target;
 
-/* A table that is ON COMMIT DELETE ROWS. */
-typedef struct EmptiedTable
-{
-	Oid relid;
-	bool committed;
-	NameData name;
-} EmptiedTable;
-
 static List *targets; /* in TopTransactionContext */
-
-static NameData temporary_schema;
-static EmptiedTable emptied[MAX_EMPTIED_TABLES];
-static int emptied_count;
-static bool emptied_overflowed;
-static bool emptied_uncommitted;
 
 /* What is being timed at commit is ON COMMIT DELETE ROWS, and not VACUUM. */
 static bool emptying;
@@ -185,46 +170,6 @@ bd_truncate_fail(void)
 	(void) bd_truncations_stop();
 }
 
-void
-bd_on_commit_add(Oid relid, const BdSubject *subject)
-{
-	EmptiedTable *table = &emptied[emptied_count];
-
-	if (emptied_count == MAX_EMPTIED_TABLES || subject->name == NULL)
-	{
-		emptied_overflowed = true;
-		return;
-	}
-	*table = (EmptiedTable){.relid = relid};
-	strlcpy(NameStr(table->name), subject->name, NAMEDATALEN);
-	strlcpy(NameStr(temporary_schema), subject->schema, NAMEDATALEN);
-	emptied_count++;
-	emptied_uncommitted = true;
-}
-
-void
-bd_on_commit_remove(Oid relid)
-{
-	for (int i = 0; i < emptied_count; i++)
-	{
-		if (emptied[i].relid == relid)
-			emptied[i--] = emptied[--emptied_count];
-	}
-}
-
-static void
-settle_emptied_tables(bool commit)
-{
-	for (int i = 0; i < emptied_count; i++)
-	{
-		if (commit)
-			emptied[i].committed = true;
-		else if (!emptied[i].committed)
-			emptied[i--] = emptied[--emptied_count];
-	}
-	emptied_uncommitted = false;
-}
-
 /* Returns false if the stopwatch saw no truncation. */
 static bool
 describe_timed(BdDrop *drop)
@@ -238,12 +183,7 @@ describe_timed(BdDrop *drop)
 	drop->figures[BD_FIGURE_FILES] = emptying ? seen : 1;
 	set_scans(drop, MyXactFlags & XACT_FLAGS_ACCESSEDTEMPNAMESPACE ? 0 : seen);
 	if (emptying)
-	{
-		for (int i = 0; i < emptied_count; i++)
-			bd_name_list_add(&drop->names, drop->names.end, NameStr(temporary_schema),
-							 NameStr(emptied[i].name));
-		drop->names.end.omitted += emptied_overflowed;
-	}
+		bd_on_commit_list(&drop->names);
 	return true;
 }
 
@@ -263,8 +203,8 @@ bd_truncation_before_commit(void)
 {
 	if (bd_truncations_started())
 		report_vacuum();
-	if ((emptied_count > 0 || emptied_overflowed) &&
-		(MyXactFlags & XACT_FLAGS_ACCESSEDTEMPNAMESPACE) && bd_probes_install())
+	if (bd_on_commit_used && (MyXactFlags & XACT_FLAGS_ACCESSEDTEMPNAMESPACE) &&
+		bd_probes_install())
 	{
 		emptying = true;
 		bd_truncations_start();
@@ -283,12 +223,10 @@ report_timed(void)
 }
 
 uint64
-bd_truncation_end_transaction(bool commit)
+bd_truncation_end_transaction(void)
 {
 	uint64 ns = bd_truncations_started() ? report_timed() : 0;
 
 	emptying = false;
-	if (emptied_uncommitted)
-		settle_emptied_tables(commit);
 	return ns;
 }

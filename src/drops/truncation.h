@@ -5,7 +5,6 @@
 #ifndef BD_DROPS_TRUNCATION_H
 #define BD_DROPS_TRUNCATION_H
 
-#include "drops/ledger.h"
 #include "drops/statement.h"
 
 /* A TRUNCATE statement: its start, each table that it is about to lock, and its end. */
@@ -14,14 +13,10 @@ extern void bd_truncate_add(Oid relid);
 extern void bd_truncate_end(BdStatementTime time, bool restarts_sequences);
 extern void bd_truncate_fail(void);
 
-/* The session's tables that are ON COMMIT DELETE ROWS. */
-extern void bd_on_commit_add(Oid relid, const BdSubject *subject);
-extern void bd_on_commit_remove(Oid relid);
-
 /* Reports VACUUM's truncations, and starts to time those of ON COMMIT DELETE ROWS. */
 extern void bd_truncation_before_commit(void);
 
 /* Reports whatever is still being timed, and returns its time.  Never raises. */
-extern uint64 bd_truncation_end_transaction(bool commit);
+extern uint64 bd_truncation_end_transaction(void);
 
 #endif /* BD_DROPS_TRUNCATION_H */
