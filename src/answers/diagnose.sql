@@ -25,9 +25,9 @@ BEGIN
 		FROM %s.pg_stat_statements($2::boolean) WHERE queryid = ANY ($1) GROUP BY 1, 2', home)
 	USING queryids, with_text;
 EXCEPTION
-	-- It is not preloaded, is too old, or is closed to this role.
+	-- It is not preloaded, is too old, is closed to this role, or has a text in a foreign encoding.
 	WHEN object_not_in_prerequisite_state OR syntax_error_or_access_rule_violation
-		OR undefined_file THEN
+		OR undefined_file OR character_not_in_repertoire OR untranslatable_character THEN
 		RETURN;
 END $$;
 COMMENT ON FUNCTION buffer_diag.statement_totals IS
