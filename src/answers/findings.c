@@ -17,6 +17,12 @@
 
 #define MIN_CRITICAL_NS 5e9
 
+/* On average. */
+#define MIN_WAITING_SESSIONS 0.5
+
+/* The share of the cores' time from which they count as full. */
+#define FULL_CORES 0.75
+
 const char *const bd_finding_names[BD_FINDING_CODES] = {
 	[BD_QUERY_FLOODS_POOL] = "query_floods_pool",
 	[BD_POOL_TOO_SMALL] = "pool_too_small",
@@ -42,6 +48,17 @@ known(uint64 figure)
 }
 
 static void
+add_demand(BdCase *c, const uint64 *gains, double capacity)
+{
+	double demand = known(gains[BD_RUNNING_NS]);
+
+	if (demand >= FULL_CORES * capacity)
+		demand += known(gains[BD_MAPPING_WAIT_NS]) + known(gains[BD_CONTENT_WAIT_NS]);
+	c->demand_ns += demand;
+	c->queued_ns += Max(demand - capacity, 0);
+}
+
+static void
 sum_up(BdCase *c)
 {
 	const BdWindow *window = c->window;
@@ -59,7 +76,7 @@ sum_up(BdCase *c)
 
 		for (int i = 0; i < BD_COUNTERS; i++)
 			c->busy_ns[i] += known(gains[i]) > 0 ? length : 0;
-		c->queued_ns += Max(known(gains[BD_RUNNING_NS]) - c->cores * Max(sampled, length), 0);
+		add_demand(c, gains, c->cores * Max(sampled, length));
 
 		/* Exact waits go on without a sampler.  Set them against one session, not against none. */
 		if (sampled < length / 2)
@@ -111,6 +128,14 @@ bd_severity(const BdCase *c, double cost_ns, BdCounter counter)
 	return BD_CRITICAL;
 }
 
+BdSeverity
+bd_wait_severity(const BdCase *c, double wait_ns, BdCounter counter)
+{
+	if (wait_ns < MIN_WAITING_SESSIONS * c->busy_ns[counter])
+		return BD_INFO;
+	return bd_severity(c, wait_ns, counter);
+}
+
 BdFinding *
 bd_add_finding(BdCase *c, BdFindingCode code, BdSeverity severity, double cost_ns)
 {
@@ -129,10 +154,10 @@ bd_leader_share(const BdCase *c, BdLeaderKind kind, double total)
 char *
 bd_duration(double ns)
 {
-	if (ns < 1e6)
+	if (ns > 0 && ns < 1e6)
 		return psprintf("%.0f us", ns / 1e3);
 	if (ns < 1e9)
-		return psprintf(ns < 1e7 ? "%.1f ms" : "%.0f ms", ns / 1e6);
+		return psprintf(ns > 0 && ns < 1e7 ? "%.1f ms" : "%.0f ms", ns / 1e6);
 	if (ns < 1e11)
 		return psprintf("%.1f s", ns / 1e9);
 	return psprintf("%s s", bd_number(ns / 1e9));

@@ -61,7 +61,8 @@ typedef struct BdCase
 	double busy_ns[BD_COUNTERS];  /* the length of the intervals in which a counter grew */
 	double session_ns;			  /* what a cost is a share of */
 	double cores;
-	double queued_ns; /* running time beyond what the cores could give */
+	double demand_ns; /* time running, and waiting for buffer locks while the cores were full */
+	double queued_ns; /* the part of that beyond what the cores could give */
 	const BdWindow *window;
 
 	bool mapping_explained; /* a finding has claimed the mapping waits */
@@ -85,6 +86,9 @@ extern void bd_judge_drops(BdCase *c);
 
 /* How bad a cost is that arose while "counter" was growing. */
 extern BdSeverity bd_severity(const BdCase *c, double cost_ns, BdCounter counter);
+
+/* Likewise for waits, of which any busy server has some. */
+extern BdSeverity bd_wait_severity(const BdCase *c, double wait_ns, BdCounter counter);
 
 extern BdFinding *bd_add_finding(BdCase *c, BdFindingCode code, BdSeverity severity,
 								 double cost_ns);

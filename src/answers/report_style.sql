@@ -31,11 +31,13 @@ footer { margin-top: 20px }
 	border: 1px solid var(--line); border-radius: 10px; break-inside: avoid }
 .cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(340px, 100%), 1fr));
 	gap: 14px; margin-top: 14px }
+@media (min-width: 1120px) { #queries { grid-column: span 2 } }
 #findings { margin-bottom: 14px }
 .finding { margin-bottom: 10px; border-left: 5px solid var(--tone) }
 .critical { --tone: var(--critical) } .warning { --tone: var(--warning) }
 .info { --tone: var(--info) } .fine { --tone: var(--fine) } .fine h3 { color: var(--tone) }
 .finding h3 { display: flex; flex-wrap: wrap; align-items: baseline; gap: 4px 10px; font-size: 17px }
+.finding h3 code { font-weight: 700 }
 .finding p { margin-top: 6px }
 .badge { align-self: center; padding: 1px 9px; border-radius: 99px; background: var(--tone);
 	color: var(--card); font-size: 11px; letter-spacing: .05em; text-transform: uppercase }
@@ -70,6 +72,7 @@ figcaption { margin-bottom: 10px; font-size: 14px }
 .bars li { display: grid; grid-template-columns: 1fr auto; gap: 2px 12px; margin-top: 7px; font-size: 14px }
 .bars b { font-weight: 600; white-space: nowrap }
 .bars code { font-size: 12px }
+.bars small { display: inline-block } #queries .bars small, #drops .bars small { display: block }
 .bar { display: flex; grid-column: 1 / -1; height: 6px; overflow: hidden; border-radius: 3px;
 	background: var(--track) }
 dl { display: grid; grid-template-columns: 1fr 1fr; gap: 10px 16px }

@@ -76,7 +76,7 @@ WITH interval_row AS (
 SELECT buffer_diag.report_card('timeline', 'Timeline', '',
 	CASE WHEN edges IS NOT NULL THEN '<div class="charts">'
 		|| buffer_diag.report_chart('Active sessions',
-			'{BufferMapping,BufferContent,reading,other}', '{mapping,content,reads,other}',
+			'{mapping lock,content lock,read,other}', '{mapping,content,reads,other}',
 			edges, sessions, ticks)
 		|| buffer_diag.report_chart('Pages read per second',
 			'{through rings,into the pool}', '{rings,reads}', edges, reads, ticks)

@@ -47,7 +47,7 @@ WITH waiter AS (
 			wait_time / first_value(wait_time) OVER longest_first AS share
 		FROM waiter WHERE wait_time > 0
 		WINDOW longest_first AS (PARTITION BY kind ORDER BY wait_time DESC)) AS ranked
-	WHERE rank <= 6
+	WHERE rank <= 6 AND share >= 0.001
 ), statement AS (
 	SELECT queryid, min(query) AS query
 	FROM buffer_diag.statement_totals(ARRAY(SELECT queryid FROM shown WHERE queryid IS NOT NULL), true)
@@ -56,8 +56,8 @@ WITH waiter AS (
 	SELECT kind, '<ul class="bars">' || string_agg(buffer_diag.report_bar(
 			CASE WHEN kind = 'query' THEN coalesce(nullif(queryid, 0)::text, 'no query id')
 				ELSE buffer_diag.report_relation(tablespace, database, relfilenode) END,
-			CASE WHEN kind = 'page' THEN concat_ws(', ', 'block ' || block, page_role)
-				ELSE '<br><code>' || buffer_diag.report_text(query, 120) || '</code>' END,
+			CASE WHEN kind = 'page' THEN concat_ws(', ', 'block ' || block, replace(page_role, 'btree_', ''))
+				ELSE '<code>' || buffer_diag.report_text(query, 200) || '</code>' END,
 			buffer_diag.report_time(wait_time), ARRAY[share],
 			ARRAY[CASE wait_event WHEN 'BufferMapping' THEN 'mapping' ELSE 'content' END]),
 		'' ORDER BY rank) || '</ul>' AS bars

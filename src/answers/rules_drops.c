@@ -3,8 +3,7 @@
  *		Where the time of DROP, TRUNCATE and their replay went.
  *
  * Only the scan is the pool's fault.  A part is named when it is a third or more of the whole, the
- * statements included, so that a small scan beside a long fsync does not send anyone to
- *shared_buffers.
+ * statements included, so that a short scan beside a long fsync is not blamed on the pool.
  */
 #include "postgres.h"
 
@@ -18,9 +17,14 @@
 /* Less is not worth a line. */
 #define MIN_COST_NS 50e6
 
-/* For removals that were timed only as a whole.  Buffer headers are read in order, 64 bytes each.
+/* For one file, fsync aside: its catalog rows, and making its successor or an empty index. */
+#define MAX_PREPARATION_NS 2e6
+
+/* For removals that were timed only as a whole: typical costs, and how much slower a scan can be.
  */
 #define SCAN_NS_PER_BUFFER 3
+#define REMOVAL_NS_PER_FILE 150e3
+#define MAX_SCAN_SLOWDOWN 5
 
 /* Shares of the time in which replay was dropping at all. */
 #define REPLAY_WARNING 0.1
@@ -32,9 +36,27 @@
 #define UNSEEN_SYNC_NS 3e9
 
 static double
+sync_ns(const BdCase *c)
+{
+	const double *n = c->counters;
+
+	return Max(n[BD_DROP_SYNC_NS], Min(n[BD_SYNC_WAIT_NS], n[BD_DROP_STATEMENT_NS]));
+}
+
+/* The statements' work on files.  Any more of their time went to copying rows or waiting for locks.
+ */
+static double
+preparation_ns(const BdCase *c)
+{
+	const double *n = c->counters;
+
+	return Min(n[BD_DROP_STATEMENT_NS], sync_ns(c) + n[BD_DROP_FILES] * MAX_PREPARATION_NS);
+}
+
+static double
 whole_ns(const BdCase *c)
 {
-	return c->counters[BD_DROP_STATEMENT_NS] + c->counters[BD_DROP_TOTAL_NS];
+	return preparation_ns(c) + c->counters[BD_DROP_WAL_NS] + c->counters[BD_DROP_TOTAL_NS];
 }
 
 /* Adds a finding for a part of the drops' time, or returns NULL if that part is not to blame. */
@@ -52,42 +74,56 @@ blame_part(BdCase *c, BdFindingCode code, double part_ns, const char *what)
 	return finding;
 }
 
+/* Estimates the scans' part of the "unsplit_ns" within the "total_ns" of some removals. */
+static double
+guess_scan_ns(double unsplit_ns, double total_ns, double full_scans, double files)
+{
+	double scans = full_scans * NBuffers * SCAN_NS_PER_BUFFER;
+
+	return Min(unsplit_ns * bd_ratio(scans, scans + files * REMOVAL_NS_PER_FILE),
+			   MAX_SCAN_SLOWDOWN * scans * bd_ratio(unsplit_ns, total_ns));
+}
+
 static void
 judge_primary(BdCase *c)
 {
 	const double *n = c->counters;
-	double unsplit = Max(n[BD_DROP_TOTAL_NS] - n[BD_DROP_SCAN_NS] - n[BD_DROP_FILE_NS] -
-							 n[BD_DROP_CHECKPOINT_NS],
-						 0);
-	double unsplit_drops = n[BD_DROPS] * bd_ratio(unsplit, n[BD_DROP_TOTAL_NS]);
-	double guessed_scan = Min(unsplit, unsplit_drops * NBuffers * SCAN_NS_PER_BUFFER);
-	double scan = n[BD_DROP_SCAN_NS] + guessed_scan;
-	double sync = Min(n[BD_SYNC_WAIT_NS], n[BD_DROP_STATEMENT_NS]);
 
-	/* When the estimate explains most of the unsplit time, the rest is its error, not file work. */
-	double files = n[BD_DROP_FILE_NS] + (guessed_scan < unsplit / 3 ? unsplit - guessed_scan : 0);
+	/* Without its parts, DROP DATABASE counts as the checkpoint that it mostly is. */
+	double checkpoint = n[BD_DROP_CHECKPOINT_NS] + n[BD_DROP_DATABASE_UNSPLIT_NS];
+	double removals = Max(n[BD_DROP_TOTAL_NS] - checkpoint, 0);
+	double unsplit = Max(removals - n[BD_DROP_SCAN_NS] - n[BD_DROP_FILE_NS], 0);
+	double guessed = guess_scan_ns(unsplit, removals, n[BD_DROP_FULL_SCANS], n[BD_DROP_FILES]);
+	double scan = n[BD_DROP_SCAN_NS] + guessed;
+	double old_files = n[BD_DROP_FILE_NS] + unsplit - guessed;
 	BdFinding *finding;
 
 	finding = blame_part(c, BD_DROP_SCANS, scan,
-						 psprintf("scanning all %s of the pool for their pages, %s a time%s",
+						 psprintf("scanning all %s of the pool for their pages, %s a scan%s",
 								  bd_size((double) NBuffers * BLCKSZ),
-								  bd_duration(bd_ratio(scan, n[BD_DROPS])),
-								  guessed_scan > scan / 10 ? " (an estimate)" : ""));
+								  bd_duration(bd_ratio(scan, n[BD_DROP_FULL_SCANS])),
+								  guessed > scan / 10 ? " (an estimate)" : ""));
 	if (finding != NULL)
 		finding->advice =
 			"Batch them: one transaction scans the pool once, however many relations it "
 			"drops or truncates. Empty small tables with DELETE, and use temporary "
 			"tables for scratch data.";
 
-	finding = blame_part(c, BD_DROP_FILE_WORK, sync + files,
-						 psprintf("files: %s to fsync new ones and %s to remove old ones",
-								  bd_duration(sync), bd_duration(files)));
+	finding = blame_part(
+		c, BD_DROP_FILE_WORK, preparation_ns(c) + old_files,
+		psprintf(
+			"files: %s to fsync new ones, %s to make them and change the catalogs, and %s to remove old ones%s",
+			bd_duration(sync_ns(c)),
+			bd_duration(preparation_ns(c) - Min(sync_ns(c), preparation_ns(c))),
+			bd_duration(old_files), unsplit > old_files / 10 ? " (an estimate)" : ""));
 	if (finding != NULL)
 		finding->advice = "This part does not depend on shared_buffers. Empty small tables with "
 						  "DELETE, which makes no files. On a test server, turn fsync off.";
 
-	finding = blame_part(c, BD_DROP_CHECKPOINT, n[BD_DROP_CHECKPOINT_NS],
-						 "the checkpoint that DROP DATABASE forces");
+	finding = blame_part(c, BD_DROP_CHECKPOINT, checkpoint,
+						 n[BD_DROP_DATABASE_UNSPLIT_NS] > 0
+							 ? "DROP DATABASE, which is mostly the checkpoint that it forces"
+							 : "the checkpoint that DROP DATABASE forces");
 	if (finding != NULL)
 		finding->advice =
 			"Each DROP DATABASE writes out the dirty pages of every other database. Drop "
@@ -119,8 +155,10 @@ static void
 judge_replay(BdCase *c)
 {
 	const double *n = c->counters;
-	double scan = n[BD_REPLAY_SCAN_NS];
-	double share = bd_ratio(scan, c->busy_ns[BD_REPLAY_SCAN_NS]);
+	double guessed = guess_scan_ns(n[BD_REPLAY_UNSPLIT_NS], n[BD_REPLAY_DROP_NS],
+								   n[BD_REPLAY_FULL_SCANS], n[BD_REPLAY_DROPS]);
+	double scan = n[BD_REPLAY_SCAN_NS] + guessed;
+	double share = bd_ratio(scan, c->busy_ns[BD_REPLAY_DROPS]);
 	BdSeverity severity = BD_INFO;
 	BdFinding *finding;
 
@@ -134,14 +172,16 @@ judge_replay(BdCase *c)
 
 	finding = bd_add_finding(c, BD_REPLAY_DROP_SCANS, severity, scan);
 	finding->evidence = psprintf(
-		"Replay scanned all %s of the pool for %s of %s drops and truncations. That took %s, "
+		"Replay scanned all %s of the pool for %s of %s drops and truncations. That took %s%s, "
 		"%.0f%% of the time while they were arriving.",
 		bd_size((double) NBuffers * BLCKSZ), bd_number(n[BD_REPLAY_FULL_SCANS]),
-		bd_number(n[BD_REPLAY_DROPS]), bd_duration(scan), 100 * Min(share, 1));
-	finding->advice =
-		"Replay must scan when it never learned a relation's size, as with a table that "
-		"stayed empty, or when the relation is large: see buffer_diag.drops.reason. "
-		"Batch the drops on the primary, or use temporary tables, which are not replayed.";
+		bd_number(n[BD_REPLAY_DROPS]), guessed > scan / 10 ? "an estimated " : "",
+		bd_duration(scan), 100 * Min(share, 1));
+	finding->advice = psprintf(
+		"%s Batch the drops on the primary, or use temporary tables, which are not replayed.",
+		n[BD_REPLAY_UNKNOWN_SIZES] >= n[BD_REPLAY_FULL_SCANS] / 2
+			? "Replay must scan because the relations' sizes are unknown to it, as with tables that stayed empty."
+			: "Replay must scan because too many pages go at once for lookups: see buffer_diag.drops.reason.");
 }
 
 static void

@@ -10,10 +10,11 @@
 #include "answers/findings.h"
 
 /* Shares of a lock's wait time. */
-#define HOT_PAGE_SHARE 0.5
+#define HOT_PAGE_SHARE 0.25
+#define PAGE_OF_RELATION (2.0 / 3)
 #define HOT_RELATION_SHARE (1.0 / 3)
 
-/* The share of running time spent queueing when there are 1.5 running sessions per core. */
+/* The share of the demand that must queue when there are 1.5 sessions per core. */
 #define SATURATED_SHARE (1.0 / 3)
 
 typedef struct Lock
@@ -33,13 +34,13 @@ static const Lock content = {"BufferContent", BD_CONTENT_WAIT_NS, BD_TOP_CONTENT
 static bool
 is_saturated(const BdCase *c)
 {
-	return c->queued_ns >= Max(SATURATED_SHARE * c->counters[BD_RUNNING_NS], 1e9);
+	return c->queued_ns >= Max(SATURATED_SHARE * c->demand_ns, 1e9);
 }
 
 static bool
 is_costly(const BdCase *c, const Lock *lock)
 {
-	return bd_severity(c, c->counters[lock->wait_ns], lock->wait_ns) > BD_INFO;
+	return bd_wait_severity(c, c->counters[lock->wait_ns], lock->wait_ns) > BD_INFO;
 }
 
 static const char *
@@ -68,7 +69,8 @@ static void
 report_hot(BdCase *c, const Lock *lock, BdFindingCode code, BdSubject subject, const char *where)
 {
 	double waited = c->counters[lock->wait_ns];
-	BdFinding *finding = bd_add_finding(c, code, bd_severity(c, waited, lock->wait_ns), waited);
+	BdFinding *finding =
+		bd_add_finding(c, code, bd_wait_severity(c, waited, lock->wait_ns), waited);
 
 	finding->subject = subject;
 	finding->queryid = c->figures.leaders[lock->query].queryid;
@@ -85,7 +87,8 @@ judge_lock(BdCase *c, const Lock *lock, bool spread_is_hot)
 	double page_share = bd_leader_share(c, lock->page, waited);
 	double relation_share = bd_leader_share(c, lock->relation, waited);
 
-	if (page_share >= HOT_PAGE_SHARE)
+	/* Set against the top relation too, since not every wait is traced to a page. */
+	if (page_share >= Max(HOT_PAGE_SHARE, PAGE_OF_RELATION * relation_share))
 	{
 		const BdPage *page = &c->figures.leaders[lock->page].page;
 		BdSubject subject = bd_subject(&c->figures, lock->page);
@@ -117,20 +120,23 @@ static void
 judge_cores(BdCase *c)
 {
 	const double *n = c->counters;
-	double queued_share = bd_ratio(c->queued_ns, n[BD_RUNNING_NS]);
+	double queued_share = bd_ratio(c->queued_ns, c->demand_ns);
 	const Lock *lock = n[BD_MAPPING_WAIT_NS] >= n[BD_CONTENT_WAIT_NS] ? &mapping : &content;
 	bool unexplained = (is_costly(c, &mapping) && !c->mapping_explained) ||
 					   (is_costly(c, &content) && !c->content_explained);
 	double cost = n[lock->wait_ns] * (unexplained ? 1 : queued_share);
-	BdSeverity severity = bd_severity(c, cost, lock->wait_ns);
+	BdSeverity severity = bd_wait_severity(c, cost, lock->wait_ns);
 	BdFinding *finding;
 
 	finding = bd_add_finding(c, BD_CPU_SATURATED,
 							 unexplained ? severity : Min(severity, BD_WARNING), cost);
-	finding->evidence = psprintf(
-		"About %.0f sessions were running or ready to run on %g cores. They waited %s for %s%s.",
-		c->cores / Max(1 - queued_share, 1e-6), c->cores, bd_cost(c, n[lock->wait_ns]), lock->event,
-		severity > BD_INFO ? ", whose holders had to queue for a core" : "");
+	finding->evidence =
+		psprintf("About %.0f sessions at a time were competing for %g cores.%s",
+				 c->cores / Max(1 - queued_share, 1e-6), c->cores,
+				 severity == BD_INFO
+					 ? ""
+					 : psprintf(" They waited %s for %s, whose holders had to queue for a core.",
+								bd_cost(c, n[lock->wait_ns]), lock->event));
 	finding->advice = psprintf("%sLimit active sessions to two or three per core, with a pooler.",
 							   severity == BD_INFO ? "Buffer locks are not the bottleneck. "
 							   : unexplained	   ? "A larger pool would not help. "

@@ -33,9 +33,12 @@
 #define DEVICE_READ_NS 50e3
 
 /* Buffers or entries per row at which a query is wasteful, by how sure the evidence is. */
-#define DEAD_BUFFERS_PER_ROW 20
+#define DEAD_BUFFERS_PER_ROW 5
 #define LONG_SCAN_PER_ROW 1000
 #define ANY_QUERY_PER_ROW 10000
+
+#define DESCENT_PAGES 4
+#define ENTRIES_PER_LEAF 200
 
 typedef struct Reads
 {
@@ -96,8 +99,8 @@ report_scans(BdCase *c, const Reads *reads, double scan_reads, BdSubject table, 
 
 	finding->evidence = psprintf("%.0f%% of %s page reads came from sequential scans%s%s%s.%s",
 								 bd_percent(scan_reads, reads->all), bd_number(reads->all),
-								 table.label ? ", most of all of " : "",
-								 table.label ? table.label : "", how, mapping_evidence(c));
+								 table.label ? ", chiefly of " : "", table.label ? table.label : "",
+								 how, mapping_evidence(c));
 	finding->advice = "Give the scanning query an index, or run fewer such scans at once. "
 					  "Do that before raising shared_buffers, which seldom speeds up scans.";
 }
@@ -124,7 +127,7 @@ static void
 judge_rings(BdCase *c, const Reads *reads)
 {
 	BdSubject table = bd_subject(&c->figures, BD_TOP_RING_RELATION);
-	bool storm = bd_severity(c, reads->mapping_ns, BD_MAPPING_WAIT_NS) > BD_INFO;
+	bool storm = bd_wait_severity(c, reads->mapping_ns, BD_MAPPING_WAIT_NS) > BD_INFO;
 	double blocks = 0;
 	bool repeated;
 	bool fits;
@@ -189,9 +192,9 @@ flood_advice(bool dead)
 		return "Run EXPLAIN (ANALYZE, BUFFERS) on the query, and give it an index that matches its "
 			   "filter and order. A larger pool would only hide it.";
 	if (RecoveryInProgress())
-		return "Most of the entries are dead, and a standby cannot mark them. VACUUM the table on "
+		return "The entries appear to be dead, and a standby cannot mark them. VACUUM the table on "
 			   "the primary, once any old snapshot or replication slot has let go.";
-	return "Most of the entries are dead. End the old transaction or replication slot that keeps "
+	return "The entries appear to be dead. End the old transaction or replication slot that keeps "
 		   "them (see backend_xmin in pg_stat_activity), then VACUUM the table.";
 }
 
@@ -216,6 +219,7 @@ judge_long_scans(BdCase *c, const Reads *reads, bool churning)
 	bool costly = churning && is_being_loaded(c, &index);
 	BdStatement statement;
 	uint64 queryid;
+	double per_row;
 	bool dead;
 	BdFinding *finding;
 
@@ -227,13 +231,16 @@ judge_long_scans(BdCase *c, const Reads *reads, bool churning)
 		return;
 	}
 
-	/* An index-only scan fetches no rows either, but gets hundreds of entries from each buffer. */
-	dead = Max(buffers, entries) >= DEAD_BUFFERS_PER_ROW * (rows + 1) && buffers >= entries / 100;
+	/* An index-only scan fetches no rows either, but needs only its descent and its leaves. */
+	dead =
+		buffers - DESCENT_PAGES - entries / ENTRIES_PER_LEAF >= DEAD_BUFFERS_PER_ROW * (rows + 1);
 	queryid = find_waster(c, buffers / 2, 0, &statement);
-	if (queryid != 0 && Max(buffers, entries) < (dead ? DEAD_BUFFERS_PER_ROW : LONG_SCAN_PER_ROW) *
-													Max(statement.rows / statement.calls, 1))
-		return;
-	if (!dead && (!costly || (queryid == 0 && entries < LONG_SCAN_PER_ROW)))
+	if (queryid != 0)
+		per_row = Max(statement.buffers, entries * statement.calls) /
+				  Max(statement.rows, statement.calls);
+	else
+		per_row = Max(buffers, entries);
+	if (dead ? per_row < DEAD_BUFFERS_PER_ROW : !costly || per_row < LONG_SCAN_PER_ROW)
 		return;
 
 	if (costly)
@@ -243,12 +250,13 @@ judge_long_scans(BdCase *c, const Reads *reads, bool churning)
 	finding->subject = index;
 	finding->queryid = queryid != 0 ? queryid : reading_query(c);
 	finding->evidence = psprintf(
-		"%s scans, most of all of %s, each visited %s index entries and about %s buffers to fetch "
-		"%s live rows: %.0f%% of all buffer accesses. %s pages were read.%s%s%s",
+		"%s scans, chiefly of %s, visited on average %s index entries and about %s buffers to fetch "
+		"%s live row%s: %.0f%% of all buffer accesses. %s pages were read.%s%s%s",
 		bd_number(n[BD_LONG_SCANS]), index.label, bd_number(entries), bd_number(buffers),
-		bd_number(rows), bd_percent(n[BD_LONG_SCAN_BUFFERS], n[BD_BUFFER_ACCESSES]),
-		bd_number(reads->all), queryid != 0 ? " " : "",
-		queryid != 0 ? statement_evidence(&statement) : "", mapping_evidence(c));
+		bd_number(rows), rint(rows) == 1 ? "" : "s",
+		bd_percent(n[BD_LONG_SCAN_BUFFERS], n[BD_BUFFER_ACCESSES]), bd_number(reads->all),
+		queryid != 0 ? " " : "", queryid != 0 ? statement_evidence(&statement) : "",
+		mapping_evidence(c));
 	finding->advice = flood_advice(dead);
 }
 
@@ -278,9 +286,23 @@ static double
 device_read_ns(const BdCase *c, const Reads *reads)
 {
 	double waited = c->counters[BD_READ_WAIT_NS];
-	double unqueued = waited * (1 - bd_ratio(c->queued_ns, c->counters[BD_RUNNING_NS]));
+	double unqueued = waited * (1 - bd_ratio(c->queued_ns, c->demand_ns));
 
 	return unqueued >= DEVICE_READ_NS * reads->all ? waited : 0;
+}
+
+static const char *
+pool_advice(void)
+{
+	double bytes;
+	double reads_left;
+
+	if (!bd_find_pool_size(&bytes, &reads_left))
+		return "Raise shared_buffers. buffer_diag.cache_advice says by how much, once it has seen enough.";
+	return psprintf(
+		"Raise shared_buffers to %s, which would spare an estimated %.0f%% of these reads.%s",
+		bd_size(bytes), 100 * (1 - reads_left),
+		reads_left > 0.25 ? " More may help further: see buffer_diag.cache_advice." : "");
 }
 
 static void
@@ -290,33 +312,24 @@ judge_pool_size(BdCase *c, const Reads *reads)
 	double device_ns = device_read_ns(c, reads);
 	double cost = reads->mapping_ns + device_ns;
 	char *pool = bd_size((double) NBuffers * BLCKSZ);
-	double bytes;
-	double reads_left;
-	bool advised;
 	BdFinding *finding;
 
 	/* Pages that are read once, as in a warm-up or a bulk load, would be read in any pool. */
-	if (n[BD_RELOADS] < n[BD_ALLOCATIONS] / 4)
+	if (n[BD_RELOADS] <= n[BD_SEEN_LOADS] / 4)
 		return;
-	advised = bd_find_pool_size(&bytes, &reads_left);
 
 	finding =
 		blame_reads(c, BD_POOL_TOO_SMALL, cost, bd_subject(&c->figures, BD_TOP_LOAD_RELATION));
+	finding->severity = bd_wait_severity(c, cost, BD_VICTIMS);
 	finding->queryid = 0;
 	finding->evidence = psprintf(
 		"%s pages were loaded into a pool of %s, and about %.0f%% of them had been evicted "
 		"before.%s%s",
-		bd_number(n[BD_ALLOCATIONS]), pool, bd_percent(n[BD_RELOADS], n[BD_ALLOCATIONS]),
+		bd_number(n[BD_ALLOCATIONS]), pool, bd_percent(n[BD_RELOADS], n[BD_SEEN_LOADS]),
 		mapping_evidence(c),
 		device_ns > 0 ? psprintf(" They waited %s for reads.", bd_cost(c, device_ns)) : "");
 	finding->advice = psprintf(
-		"%s %s",
-		finding->severity == BD_INFO ? "This costs little so far." : "The pool is the limit.",
-		advised
-			? psprintf(
-				  "Raising shared_buffers to %s would leave an estimated %.0f%% of these reads.",
-				  bd_size(bytes), 100 * reads_left)
-			: "Raise shared_buffers: buffer_diag.cache_advice says by how much, once it has seen enough.");
+		"%s%s", finding->severity == BD_INFO ? "This costs little so far. " : "", pool_advice());
 }
 
 void
@@ -339,7 +352,9 @@ bd_judge_reads(BdCase *c)
 		report_scans(c, &reads, n[BD_TABLE_SCAN_READS],
 					 bd_subject(&c->figures, BD_TOP_SCANNED_TABLE), "");
 
-	if (!c->mapping_explained && n[BD_LONG_SCAN_BUFFERS] >= n[BD_BUFFER_ACCESSES] / 3 &&
+	/* VACUUM reads whole indexes, through a ring, and that is no scan's doing. */
+	if (!c->mapping_explained &&
+		n[BD_LONG_SCAN_BUFFERS] - reads.ring >= n[BD_BUFFER_ACCESSES] / 3 &&
 		n[BD_LONG_SCANS] >= REPEATED_PASSES &&
 		c->figures.leaders[BD_TOP_SCANNED_INDEX].weight > 0 &&
 		is_heavy(c, n[BD_LONG_SCAN_BUFFERS], BD_LONG_SCANS))

@@ -27,6 +27,7 @@
 /* Shares of the pool. */
 #define PINNED_WARNING 0.75
 #define PINNED_CRITICAL 0.95
+#define HOLDER_SHARE 0.1
 
 static void
 judge_writes(BdCase *c)
@@ -78,23 +79,34 @@ judge_ticks(BdCase *c)
 		"A somewhat larger shared_buffers leaves room for the pages that pass through.";
 }
 
+/* An interval's peak.  A statement that found no unpinned buffer saw what no sample may have. */
+static double
+pinned_share(const BdInterval *interval)
+{
+	uint64 failures = interval->figures.counters[BD_PIN_FAILURES];
+	uint64 pinned = interval->figures.gauges[BD_PINNED_BUFFERS];
+
+	if (failures != BD_UNKNOWN && failures > 0)
+		return 1;
+	return pinned == BD_UNKNOWN ? 0 : (double) pinned / NBuffers;
+}
+
 static void
 judge_pins(BdCase *c)
 {
 	const BdInterval *peak = NULL;
-	double pinned = (double) c->figures.gauges[BD_PINNED_BUFFERS];
+	double failures = c->counters[BD_PIN_FAILURES];
 	double lasted_ns = 0;
 	BdFinding *finding;
 
 	for (int i = 0; i < c->window->count; i++)
 	{
 		const BdInterval *interval = &c->window->intervals[i];
-		uint64 level = interval->figures.gauges[BD_PINNED_BUFFERS];
 
-		if (level == BD_UNKNOWN || (double) level < PINNED_WARNING * NBuffers)
+		if (pinned_share(interval) < PINNED_WARNING)
 			continue;
 		lasted_ns += (double) bd_interval_ns(interval);
-		if (level == c->figures.gauges[BD_PINNED_BUFFERS])
+		if (peak == NULL || pinned_share(interval) >= pinned_share(peak))
 			peak = interval;
 	}
 	if (peak == NULL)
@@ -102,16 +114,20 @@ judge_pins(BdCase *c)
 
 	finding =
 		bd_add_finding(c, BD_PINS_EXHAUSTED,
-					   pinned >= PINNED_CRITICAL * NBuffers ? BD_CRITICAL : BD_WARNING, lasted_ns);
-	finding->subject = bd_subject(&peak->figures, BD_TOP_PINNED_RELATION);
+					   pinned_share(peak) >= PINNED_CRITICAL ? BD_CRITICAL : BD_WARNING, lasted_ns);
+
+	/* What little was pinned when a sample happened to look is no evidence. */
+	if (bd_leader_share(c, BD_TOP_PINNED_RELATION, NBuffers) >= HOLDER_SHARE)
+		finding->subject = bd_subject(&c->figures, BD_TOP_PINNED_RELATION);
 	finding->evidence = psprintf(
-		"%s of %s buffers were pinned at once, shortly before %s%s.", bd_number(pinned),
-		bd_number(NBuffers),
+		"%.0f%% of the %s buffers were pinned at once, shortly before %s.%s%s",
+		100 * pinned_share(peak), bd_number(NBuffers),
 		timestamptz_to_str(peak->end - peak->end % USECS_PER_SEC + USECS_PER_SEC),
+		failures > 0 ? psprintf(" Statements that failed for it: %s.", bd_number(failures)) : "",
 		finding->subject.label == NULL
 			? ""
-			: psprintf(", %s of them in %s",
-					   bd_number((double) peak->figures.leaders[BD_TOP_PINNED_RELATION].weight),
+			: psprintf(" %s were seen pinned in %s.",
+					   bd_number((double) c->figures.leaders[BD_TOP_PINNED_RELATION].weight),
 					   finding->subject.label));
 	finding->advice = "With every buffer pinned, statements fail with \"no unpinned buffers "
 					  "available\". Each open cursor and each scan in a plan holds pins: close "

@@ -12,6 +12,7 @@
  */
 #include "postgres.h"
 
+#include "nodes/pg_list.h"
 #include "pgstat.h"
 #include "utils/hsearch.h"
 
@@ -27,6 +28,13 @@
 /* A relation with fewer accesses is not worth remembering. */
 #define MIN_ACCESSES 100
 
+/* Scans are long from this many entries or pages each, or from this many for each live row. */
+#define LONG_SCAN 100
+#define WASTE 10
+
+/* The most pages of an index that a write is taken to visit. */
+#define DESCENT 5
+
 typedef struct Remembered
 {
 	BdScanKey key;
@@ -37,6 +45,8 @@ typedef struct Remembered
 typedef struct Walk
 {
 	BdScanGains gains;
+	List *indexes; /* their gains, which wait until all writes are known */
+	int64 writes;
 	int64 explained; /* accesses that are not a long index scan's */
 	int64 seen;		 /* remembered relations that still exist */
 } Walk;
@@ -53,37 +63,61 @@ offer(BdLeader *leader, BdScanKey key, int64 weight)
 							 .page.relation = {.database = key.database, .relfilenode = key.relid}};
 }
 
+/* A scan returns a row or more per page.  A table's other accesses came through an index. */
 static void
-classify(Walk *walk, const BdScanStats *stats, const BdScanCounts *gain)
+count_table(Walk *walk, const BdScanStats *table)
 {
-	BdScanGains *gains = &walk->gains;
-	int64 length = gain->scans * BD_LONG_SCAN_LENGTH;
+	const BdScanCounts *gain = &table->counts;
+	int64 scanned = Min(gain->buffers, gain->entries);
 
-	gains->accesses += gain->buffers;
-	walk->explained += gain->writes;
-	if (stats->surely_table || gain->scans == 0)
+	walk->writes += gain->writes;
+	walk->explained += scanned + gain->writes;
+	walk->gains.long_rows += gain->rows;
+	if (gain->scans > 0 && gain->entries >= LONG_SCAN * gain->scans)
 	{
-		/* A scan returns a row or more per page.  Other accesses came through an index. */
-		int64 scanned = Min(gain->buffers, gain->entries);
-
-		walk->explained += scanned;
-		gains->long_rows += gain->rows;
-		if (gain->scans > 0 && gain->entries >= length)
-		{
-			gains->table_reads += Min(gain->reads, scanned);
-			offer(&gains->table, stats->key, Min(gain->reads, scanned));
-		}
+		walk->gains.table_reads += Min(gain->reads, scanned);
+		offer(&walk->gains.table, table->key, Min(gain->reads, scanned));
 	}
-	else if (gain->entries >= length || gain->buffers >= length)
+}
+
+/* On a standby this may be a table too. */
+static void
+count_index(Walk *walk, const BdScanStats *index)
+{
+	const BdScanCounts *gain = &index->counts;
+	BdScanGains *gains = &walk->gains;
+	int64 for_writes = Min(gain->buffers, DESCENT * walk->writes);
+	int64 buffers = gain->buffers - for_writes;
+	int64 length = Max(gain->entries, buffers);
+
+	walk->explained += for_writes;
+	if (gain->scans == 0)
+		gains->long_rows += gain->rows;
+	else if (length >= LONG_SCAN * gain->scans || length >= WASTE * (gain->rows + gain->scans))
 	{
 		gains->long_scans += gain->scans;
 		gains->long_entries += gain->entries;
-		gains->long_buffers += gain->buffers + gain->entries;
+		gains->long_buffers += buffers + gain->entries;
 		gains->long_rows += gain->rows;
-		offer(&gains->index, stats->key, gain->buffers + gain->entries);
+		offer(&gains->index, index->key, buffers + gain->entries);
 	}
 	else
-		walk->explained += gain->buffers + gain->entries;
+		walk->explained += buffers + gain->entries;
+}
+
+static void
+count_gain(Walk *walk, const BdScanStats *gain)
+{
+	walk->gains.accesses += gain->counts.buffers;
+	if (gain->surely_table)
+		count_table(walk, gain);
+	else if (gain->counts.buffers > 0)
+	{
+		BdScanStats *copy = palloc(sizeof(BdScanStats));
+
+		*copy = *gain;
+		walk->indexes = lappend(walk->indexes, copy);
+	}
 }
 
 static void
@@ -111,7 +145,7 @@ visit(const BdScanStats *stats, void *arg)
 	gain.writes = Max(now->writes - before->counts.writes, 0);
 	gain.buffers = now->buffers - before->counts.buffers;
 	gain.reads = Max(now->reads - before->counts.reads, 0);
-	classify(walk, stats, &gain);
+	count_gain(walk, &(BdScanStats){stats->key, gain, stats->surely_table});
 
 	before->counts = *now;
 	before->walk = walks;
@@ -146,6 +180,7 @@ bd_scan_gains(void)
 	Walk walk = {.gains.known = remembered != NULL};
 	BdScanGains *gains = &walk.gains;
 	bool was_full;
+	ListCell *index;
 
 	if (!pgstat_track_counts || intervals_to_skip-- > 0)
 		return (BdScanGains){0};
@@ -159,6 +194,8 @@ bd_scan_gains(void)
 
 	walks++;
 	intervals_to_skip = bd_visit_scan_stats(visit, &walk) / ENTRIES_PER_INTERVAL;
+	foreach(index, walk.indexes)
+		count_index(&walk, lfirst(index));
 
 	/* Room made in a full table would let in old relations, whose whole totals looked like gains.
 	 */

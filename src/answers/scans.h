@@ -7,9 +7,6 @@
 
 #include "core/headline.h"
 
-/* An index scan is long from this many entries, or pages of the index, on. */
-#define BD_LONG_SCAN_LENGTH 100
-
 typedef struct BdScanGains
 {
 	bool known;

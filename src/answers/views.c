@@ -33,19 +33,23 @@ check_window(TimestampTz since, TimestampTz until, const BdWindow *window)
 {
 	TimestampTz now = GetCurrentTimestamp();
 
+	if (since > now && since <= until)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("the window is in the future"),
+				errhint("The server's time is %s.", time_text(now)));
 	if (since >= until)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("the window is %s", since == until ? "empty" : "reversed"),
 				errhint("\"since\" must be earlier than \"until\"."));
-	if (since > now)
+	if (window->count == 0 && until <= window->detail_start)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("the window is in the future"),
-				errhint("The server's time is %s.", time_text(now)));
-	if (window->count == 0)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("the window is older than the history, or falls in a gap in it"),
+				errmsg("the window is older than the history"),
 				errdetail("The history begins at %s.", time_text(window->detail_start)),
 				errhint("It begins anew at a reset, and at a restart unless it was saved."));
+	if (window->count == 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("the server was not running during the window"),
+				errhint("buffer_diag.history shows the intervals that were recorded."));
 	if (since != DT_NOBEGIN && since < window->intervals[0].start && since < window->detail_start)
 		ereport(NOTICE, errmsg("the window starts before the history does"),
 				errdetail("The figures are from %s on.", time_text(window->intervals[0].start)));
