@@ -17,4 +17,21 @@ extern void bd_host_unlock(BdLocks *locks, uint32 number);
 /* Called now and then during long work, with no lock held.  Need not return. */
 extern void bd_host_check_interrupts(void);
 
+/* Sends for a cache line.  The address need not be valid. */
+static inline void
+bd_prefetch(const void *address, bool for_writing)
+{
+#if defined(__GNUC__) && defined(__x86_64__)
+	/* The builtin would drop the intent to write.  A CPU without this instruction ignores it. */
+	if (for_writing)
+	{
+		__asm__ __volatile__("prefetchw (%0)" : : "r"(address));
+		return;
+	}
+#endif
+#ifdef __GNUC__
+	__builtin_prefetch(address);
+#endif
+}
+
 #endif /* BD_HOST_H */

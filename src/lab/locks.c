@@ -57,7 +57,11 @@ bd_lock_contended(LWLock *lock, LWLockMode mode)
 void
 bd_host_lock(BdLocks *locks, uint32 number, bool exclusive)
 {
-	bd_lock(&((LWLockPadded *) locks)[number].lock, exclusive ? LW_EXCLUSIVE : LW_SHARED);
+	LWLock *lock = &((LWLockPadded *) locks)[number].lock;
+
+	/* An LWLock is read and then swapped, which would be two trips to the CPU that last had it. */
+	bd_prefetch(lock, true);
+	bd_lock(lock, exclusive ? LW_EXCLUSIVE : LW_SHARED);
 }
 
 void

@@ -152,18 +152,33 @@ probe(BdMap *map, const BdPage *page, uint64 hash, uint32 *slot)
 	return BD_MAP_ABSENT;
 }
 
-/* Takes the lock of a hash's partition, and returns its number. */
+/*
+ * An entry goes into the first free slot from this lane on, if there is one.  Nothing relies on
+ * that, but it lets a writer guess where the slot is before it has seen the group.  Four slots from
+ * a multiple of four lie in two cache lines.
+ */
 static inline uint32
-lock_partition(BdMap *map, uint64 hash, bool exclusive)
+preferred_lane(uint64 hash)
+{
+	return 4 * bd_map_scale(hash << 32, BD_MAP_LANES / 4);
+}
+
+/*
+ * Takes the exclusive lock of a hash's partition, and returns its number.  The lock, the group and
+ * the slot would be three cache misses in a row, so the last two are sent for first.
+ */
+static pg_attribute_always_inline uint32
+lock_for_writing(BdMap *map, uint64 hash, bool inserting)
 {
 	uint32 home = bd_map_scale(hash, map->group_count);
 	uint32 partition = bd_map_partition_of(map, home);
+	uintptr_t slot = (uintptr_t) &map->slots[home * BD_MAP_LANES + preferred_lane(hash)];
 
-	/* Taking the lock stalls the CPU, so have the group on its way first. */
-#ifdef __GNUC__
-	__builtin_prefetch(&map->groups[home], 1);
-#endif
-	bd_host_lock(map->locks, partition, exclusive);
+	bd_prefetch(&map->groups[home], true);
+	bd_prefetch((const void *) slot, inserting);
+	bd_prefetch((const void *) (slot + 64), inserting);
+	bd_prefetch((const void *) (slot + 128), inserting);
+	bd_host_lock(map->locks, partition, true);
 	return partition;
 }
 
@@ -184,7 +199,8 @@ bd_map_lookup_slowly(BdMap *map, const BdPage *page)
 	}
 
 	map->fallbacks++;
-	partition = lock_partition(map, hash, false);
+	partition = bd_map_partition_of(map, bd_map_scale(hash, map->group_count));
+	bd_host_lock(map->locks, partition, false);
 	buffer = probe(map, page, hash, &slot);
 	bd_host_unlock(map->locks, partition);
 	return buffer;
@@ -230,6 +246,7 @@ insert_locked(BdMap *map, const BdPage *page, uint64 hash, int32 buffer)
 	uint32 home = bd_map_scale(hash, map->group_count);
 	uint32 number = home;
 	uint32 free_lanes;
+	uint32 preferred_lanes;
 	uint32 slot;
 	int32 existing = probe(map, page, hash, &slot);
 
@@ -245,6 +262,8 @@ insert_locked(BdMap *map, const BdPage *page, uint64 hash, int32 buffer)
 	if (!take_room(map))
 		return BD_MAP_FULL;
 
+	preferred_lanes = free_lanes >> preferred_lane(hash) << preferred_lane(hash);
+	free_lanes = preferred_lanes != 0 ? preferred_lanes : free_lanes;
 	slot = bd_map_first_slot(number, free_lanes);
 	map->slots[slot].page = *page;
 	map->slots[slot].buffer = buffer;
@@ -276,7 +295,7 @@ int32
 bd_map_insert(BdMap *map, const BdPage *page, int32 buffer)
 {
 	uint64 hash = bd_map_hash(page);
-	uint32 partition = lock_partition(map, hash, true);
+	uint32 partition = lock_for_writing(map, hash, true);
 	int32 result = insert_locked(map, page, hash, buffer);
 
 	bd_host_unlock(map->locks, partition);
@@ -285,9 +304,8 @@ bd_map_insert(BdMap *map, const BdPage *page, int32 buffer)
 	return result;
 }
 
-/* Removes the entry in a slot, given its hash.  The caller holds the partition's lock. */
-void
-bd_map_free_slot(BdMap *map, uint32 slot, uint64 hash)
+static pg_attribute_always_inline void
+delete_locked(BdMap *map, uint32 slot, uint64 hash)
 {
 	uint32 number = slot / BD_MAP_LANES;
 	BdMapGroup *group = &map->groups[number];
@@ -304,16 +322,23 @@ bd_map_free_slot(BdMap *map, uint32 slot, uint64 hash)
 	pg_atomic_fetch_add_u32(&map->shared->stripes[map->stripe].room, 1);
 }
 
+/* Removes the entry in a slot.  The caller holds the partition's lock. */
+void
+bd_map_free_slot(BdMap *map, uint32 slot)
+{
+	delete_locked(map, slot, bd_map_hash(&map->slots[slot].page));
+}
+
 int32
 bd_map_delete(BdMap *map, const BdPage *page)
 {
 	uint64 hash = bd_map_hash(page);
-	uint32 partition = lock_partition(map, hash, true);
+	uint32 partition = lock_for_writing(map, hash, false);
 	uint32 slot = BD_MAP_NO_SLOT;
 	int32 buffer = probe(map, page, hash, &slot);
 
 	if (buffer != BD_MAP_ABSENT)
-		bd_map_free_slot(map, slot, hash);
+		delete_locked(map, slot, hash);
 	bd_host_unlock(map->locks, partition);
 	return buffer;
 }

@@ -133,7 +133,7 @@ extern uint64 bd_map_drop_by_list(BdMap *map, const BdRelation *relation);
 
 /* For the table's own files. */
 extern int32 bd_map_lookup_slowly(BdMap *map, const BdPage *page);
-extern void bd_map_free_slot(BdMap *map, uint32 slot, uint64 hash);
+extern void bd_map_free_slot(BdMap *map, uint32 slot);
 
 static inline uint32
 bd_map_partition_of(const BdMap *map, uint32 group)

@@ -15,12 +15,6 @@
 
 const char *const bd_drop_methods[BD_DROP_METHODS] = {"full_scan", "targeted", "relation_list"};
 
-static void
-free_slot(BdMap *map, uint32 slot)
-{
-	bd_map_free_slot(map, slot, bd_map_hash(&map->slots[slot].page));
-}
-
 static inline uint32
 lanes_of_relation(BdMap *map, uint32 group, const BdRelation *relation)
 {
@@ -57,7 +51,7 @@ bd_map_drop_by_scan(BdMap *map, const BdRelation *relation)
 		bd_host_lock(map->locks, partition, true);
 		for (uint32 lanes = lanes_of_relation(map, group, relation); lanes != 0; lanes &= lanes - 1)
 		{
-			free_slot(map, bd_map_first_slot(group, lanes));
+			bd_map_free_slot(map, bd_map_first_slot(group, lanes));
 			removed++;
 		}
 		bd_host_unlock(map->locks, partition);
@@ -97,7 +91,7 @@ drop_from_partition(BdMap *map, uint32 partition, const BdRelation *relation)
 	while (removed < STEPS_PER_CHECK &&
 		   (slot = bd_map_list_any(map, partition, relation)) != BD_MAP_NO_SLOT)
 	{
-		free_slot(map, slot);
+		bd_map_free_slot(map, slot);
 		removed++;
 	}
 	bd_host_unlock(map->locks, partition);
