@@ -8,6 +8,9 @@
 #ifndef BD_CONTENDER_H
 #define BD_CONTENDER_H
 
+#ifndef BD_STANDALONE
+#define BD_STANDALONE
+#endif
 #include "lab/map.h"
 
 typedef struct Contender

@@ -31,7 +31,7 @@ create(const BdPage *pages, uint32 count)
 	if (map == NULL || posix_memalign(&memory, PG_CACHE_LINE_SIZE, bd_map_size(count, false)) != 0)
 		abort();
 	bd_map_init(memory, count, false);
-	bd_map_attach(map, memory, NULL, 0);
+	bd_map_attach(map, memory, NULL);
 	for (uint32 i = 0; i < count; i++)
 		bd_map_insert(map, &pages[i], (int32) i);
 	return map;

@@ -158,7 +158,7 @@ work(BdCrew *crew)
 		void *memory = (char *) job + table_offset(options->entries, lists);
 
 		bd_map_init(memory, options->entries, lists);
-		bd_map_attach(&maps[lists], memory, bd_locks_attach(job->locks[lists]), 0);
+		bd_map_attach(&maps[lists], memory, bd_locks_attach(job->locks[lists]));
 		evictors[lists] = (BdEvictor){0, options->entries, 0, BD_FIRST_GENERATION};
 	}
 

@@ -169,8 +169,7 @@ time_batch(BdImplementation implementation, BdOperation operation, uint32 size, 
 					   implementation == BD_LAB_MAP ? "the lab's mapping table" : "dynahash"));
 	if (record)
 	{
-		/* An insert that must hunt for room can sleep more than once. */
-		bd_timings_add(&recording->timings[false], elapsed - slept_ns, size - Min(sleeps, size));
+		bd_timings_add(&recording->timings[false], elapsed - slept_ns, size - sleeps);
 		recording->retries += map.retries;
 		recording->fallbacks += map.fallbacks;
 	}
@@ -298,7 +297,7 @@ open_tables(BdCrew *crew)
 
 	if (first)
 		bd_map_init(base + job->map_offset, options.entries, false);
-	bd_map_attach(&map, base + job->map_offset, bd_locks_attach(job->map_locks), crew->number);
+	bd_map_attach(&map, base + job->map_offset, bd_locks_attach(job->map_locks));
 	dynahash = first ? bd_buf_table_create(base + job->dynahash_offset, options.entries)
 					 : bd_buf_table_attach(base + job->dynahash_offset);
 	dynahash_locks = job->dynahash_locks;

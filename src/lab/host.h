@@ -2,17 +2,19 @@
  * host.h
  *		What the lab's algorithms need from the program around them.
  *
- * In the server these are LWLocks and CHECK_FOR_INTERRUPTS (locks.c).  The unit tests and the
- * library benchmark bring their own.
+ * In the server these are LWLocks and CHECK_FOR_INTERRUPTS (locks.h).  The unit tests and the
+ * library benchmark define BD_STANDALONE, and bring their own.
  */
 #ifndef BD_HOST_H
 #define BD_HOST_H
 
 /* An array of reader-writer locks.  Taking or releasing one is a full memory barrier. */
+#ifdef BD_STANDALONE
 typedef struct BdLocks BdLocks;
-
-extern void bd_host_lock(BdLocks *locks, uint32 number, bool exclusive);
-extern void bd_host_unlock(BdLocks *locks, uint32 number);
+#else
+#include "lab/locks.h"
+typedef LWLockPadded BdLocks;
+#endif
 
 /* Called now and then during long work, with no lock held.  Need not return. */
 extern void bd_host_check_interrupts(void);
@@ -33,5 +35,26 @@ bd_prefetch(const void *address, bool for_writing)
 	__builtin_prefetch(address);
 #endif
 }
+
+#ifdef BD_STANDALONE
+extern void bd_host_lock(BdLocks *locks, uint32 number, bool exclusive);
+extern void bd_host_unlock(BdLocks *locks, uint32 number);
+#else
+static inline void
+bd_host_lock(BdLocks *locks, uint32 number, bool exclusive)
+{
+	LWLock *lock = &locks[number].lock;
+
+	/* An LWLock is read and then swapped, which would be two trips to the CPU that last had it. */
+	bd_prefetch(lock, true);
+	bd_lock(lock, exclusive ? LW_EXCLUSIVE : LW_SHARED);
+}
+
+static inline void
+bd_host_unlock(BdLocks *locks, uint32 number)
+{
+	LWLockRelease(&locks[number].lock);
+}
+#endif
 
 #endif /* BD_HOST_H */

@@ -9,6 +9,7 @@
 #include "storage/pmsignal.h"
 
 #include "core/clock.h"
+#include "lab/host.h"
 #include "lab/locks.h"
 #include "server/anchor.h"
 
@@ -38,11 +39,11 @@ bd_locks_init(LWLockPadded *locks, uint32 count)
 		LWLockInitialize(&locks[i].lock, tranche);
 }
 
-BdLocks *
+LWLockPadded *
 bd_locks_attach(LWLockPadded *locks)
 {
 	LWLockRegisterTranche(locks->lock.tranche, "buffer_diag_lab");
-	return (BdLocks *) locks;
+	return locks;
 }
 
 void
@@ -52,22 +53,6 @@ bd_lock_contended(LWLock *lock, LWLockMode mode)
 
 	if (!LWLockAcquire(lock, mode) && bd_lock_slept != NULL)
 		bd_lock_slept(bd_now_ns() - start);
-}
-
-void
-bd_host_lock(BdLocks *locks, uint32 number, bool exclusive)
-{
-	LWLock *lock = &((LWLockPadded *) locks)[number].lock;
-
-	/* An LWLock is read and then swapped, which would be two trips to the CPU that last had it. */
-	bd_prefetch(lock, true);
-	bd_lock(lock, exclusive ? LW_EXCLUSIVE : LW_SHARED);
-}
-
-void
-bd_host_unlock(BdLocks *locks, uint32 number)
-{
-	LWLockRelease(&((LWLockPadded *) locks)[number].lock);
 }
 
 void

@@ -7,8 +7,6 @@
 
 #include "storage/lwlock.h"
 
-#include "lab/host.h"
-
 /* If set, hears how long each sleep on a lab lock took.  Called with the lock held. */
 extern void (*bd_lock_slept)(uint64 ns);
 
@@ -16,7 +14,7 @@ extern void (*bd_lock_slept)(uint64 ns);
 extern void bd_locks_init(LWLockPadded *locks, uint32 count);
 
 /* Each process that will use the locks gets them from here. */
-extern BdLocks *bd_locks_attach(LWLockPadded *locks);
+extern LWLockPadded *bd_locks_attach(LWLockPadded *locks);
 
 extern void bd_lock_contended(LWLock *lock, LWLockMode mode);
 

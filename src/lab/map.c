@@ -14,27 +14,22 @@
 /* With fewer, chance alone could fill a partition.  With 8, that is 8 standard deviations off. */
 #define MIN_GROUPS_PER_PARTITION 8
 
-#define STRIPES 16
 #define COLLIDED (-4)
-
-/*
- * A count of entries would be one cache line that every writer fights over.  So the table counts
- * its spare room instead, in stripes.  A delete adds to its process's stripe and an insert takes
- * from it, so a process that evicts a page to load another touches nobody else's.
- */
-typedef union Stripe
-{
-	pg_atomic_uint32 room;
-	char padding[PG_CACHE_LINE_SIZE];
-} Stripe;
 
 /* Followed by the groups, the slots and the relation lists. */
 typedef struct BdMapShared
 {
-	Stripe stripes[STRIPES];
+	pg_atomic_uint32 room; /* for entries, not counting what handles hold (6) */
 	uint32 capacity;
 	bool relation_list;
 } BdMapShared;
+
+/* A slot, in the form that spares a delete a division. */
+typedef struct Place
+{
+	uint32 group;
+	uint32 lane;
+} Place;
 
 StaticAssertDecl(sizeof(BdMapGroup) == 64, "a group must be one cache line");
 
@@ -63,14 +58,13 @@ bd_map_size(uint32 capacity, bool relation_list)
 }
 
 void
-bd_map_attach(BdMap *map, void *memory, BdLocks *locks, uint32 process_number)
+bd_map_attach(BdMap *map, void *memory, BdLocks *locks)
 {
 	BdMapShared *shared = memory;
 
 	memset(map, 0, sizeof(*map));
 	map->shared = shared;
 	map->locks = locks;
-	map->stripe = process_number % STRIPES;
 	map->capacity = shared->capacity;
 	map->group_count = groups_for(shared->capacity);
 	map->partitions = bd_map_partitions(shared->capacity);
@@ -88,10 +82,9 @@ bd_map_init(void *memory, uint32 capacity, bool relation_list)
 
 	shared->capacity = capacity;
 	shared->relation_list = relation_list;
-	for (int i = 0; i < STRIPES; i++)
-		pg_atomic_init_u32(&shared->stripes[i].room, i == 0 ? capacity : 0);
+	pg_atomic_init_u32(&shared->room, capacity);
 
-	bd_map_attach(&map, memory, NULL, 0);
+	bd_map_attach(&map, memory, NULL);
 	for (uint32 group = 0; group < map.group_count; group++)
 	{
 		memset(&map.groups[group], 0, sizeof(BdMapGroup));
@@ -113,12 +106,12 @@ next_group(const BdMap *map, uint32 group)
 }
 
 /*
- * Follows a page's whole probe, with or without the lock.  Returns the buffer and sets *slot, or
+ * Follows a page's whole probe, with or without the lock.  Returns the buffer and sets *place, or
  * returns BD_MAP_ABSENT, or COLLIDED if a delete got in the way, which the lock rules out.  The
  * barriers are those of bd_map_lookup().
  */
 static pg_attribute_always_inline int32
-probe(BdMap *map, const BdPage *page, uint64 hash, uint32 *slot)
+probe(BdMap *map, const BdPage *page, uint64 hash, Place *place)
 {
 	uint32 home = bd_map_scale(hash, map->group_count);
 	uint32 number = home;
@@ -135,16 +128,18 @@ probe(BdMap *map, const BdPage *page, uint64 hash, uint32 *slot)
 
 		for (; lanes != 0; lanes &= lanes - 1)
 		{
-			*slot = bd_map_first_slot(number, lanes);
-			if (bd_page_equal(&map->slots[*slot].page, page))
-			{
-				int32 buffer = map->slots[*slot].buffer;
+			const BdMapEntry *entry = &map->slots[bd_map_first_slot(number, lanes)];
 
+			if (likely(bd_page_equal(&entry->page, page)))
+			{
+				int32 buffer = entry->buffer;
+
+				*place = (Place){number, pg_rightmost_one_pos32(lanes)};
 				pg_read_barrier(); /* if the slot was reused, see the version that says so (4) */
 				return pg_atomic_read_u32(&group->version) == version ? buffer : COLLIDED;
 			}
 		}
-		if (group->overflow == 0)
+		if (likely(group->overflow == 0))
 			break;
 		number = next_group(map, number);
 	} while (number != home);
@@ -187,12 +182,12 @@ bd_map_lookup_slowly(BdMap *map, const BdPage *page)
 {
 	uint64 hash = bd_map_hash(page);
 	uint32 partition;
-	uint32 slot;
+	Place place;
 	int32 buffer;
 
 	for (int tries = 0; tries < BD_MAP_TRIES; tries++)
 	{
-		buffer = probe(map, page, hash, &slot);
+		buffer = probe(map, page, hash, &place);
 		if (likely(buffer != COLLIDED))
 			return buffer;
 		map->retries++;
@@ -201,35 +196,34 @@ bd_map_lookup_slowly(BdMap *map, const BdPage *page)
 	map->fallbacks++;
 	partition = bd_map_partition_of(map, bd_map_scale(hash, map->group_count));
 	bd_host_lock(map->locks, partition, false);
-	buffer = probe(map, page, hash, &slot);
+	buffer = probe(map, page, hash, &place);
 	bd_host_unlock(map->locks, partition);
 	return buffer;
 }
 
-/* Takes room for one entry: from our own stripe, or else with half of another's. */
+/* Takes room for one entry: our own, or else the table's (6). */
 static inline bool
 take_room(BdMap *map)
 {
-	Stripe *stripes = map->shared->stripes;
+	uint32 room;
 
-	for (uint32 i = 0; i < STRIPES; i++)
+	if (map->own_room > 0)
 	{
-		pg_atomic_uint32 *source = &stripes[(map->stripe + i) % STRIPES].room;
-		uint32 room = pg_atomic_read_u32(source);
-
-		while (room > 0)
-		{
-			uint32 taken = i == 0 ? 1 : (room + 1) / 2;
-
-			if (pg_atomic_compare_exchange_u32(source, &room, room - taken))
-			{
-				if (taken > 1)
-					pg_atomic_fetch_add_u32(&stripes[map->stripe].room, (int32) taken - 1);
-				return true;
-			}
-		}
+		map->own_room--;
+		return true;
 	}
-	return false;
+	room = pg_atomic_read_u32(&map->shared->room);
+	while (room > 0 && !pg_atomic_compare_exchange_u32(&map->shared->room, &room, room - 1))
+		;
+	return room > 0;
+}
+
+void
+bd_map_return_room(BdMap *map)
+{
+	if (map->own_room > 0)
+		pg_atomic_fetch_add_u32(&map->shared->room, (int32) map->own_room);
+	map->own_room = 0;
 }
 
 /* Adds to the overflow count of each group from an entry's home up to its own (2). */
@@ -248,7 +242,8 @@ insert_locked(BdMap *map, const BdPage *page, uint64 hash, int32 buffer)
 	uint32 free_lanes;
 	uint32 preferred_lanes;
 	uint32 slot;
-	int32 existing = probe(map, page, hash, &slot);
+	Place place;
+	int32 existing = probe(map, page, hash, &place);
 
 	if (existing != BD_MAP_ABSENT)
 		return existing;
@@ -277,20 +272,6 @@ insert_locked(BdMap *map, const BdPage *page, uint64 hash, int32 buffer)
 	return BD_MAP_ABSENT;
 }
 
-/* Room may have slipped past a search of the stripes.  With every lock held it stands still (6). */
-static pg_noinline int32
-insert_if_not_really_full(BdMap *map, const BdPage *page, uint64 hash, int32 buffer)
-{
-	int32 result;
-
-	for (uint32 partition = 0; partition < map->partitions; partition++)
-		bd_host_lock(map->locks, partition, true);
-	result = insert_locked(map, page, hash, buffer);
-	for (uint32 partition = map->partitions; partition > 0; partition--)
-		bd_host_unlock(map->locks, partition - 1);
-	return result;
-}
-
 int32
 bd_map_insert(BdMap *map, const BdPage *page, int32 buffer)
 {
@@ -299,34 +280,33 @@ bd_map_insert(BdMap *map, const BdPage *page, int32 buffer)
 	int32 result = insert_locked(map, page, hash, buffer);
 
 	bd_host_unlock(map->locks, partition);
-	if (unlikely(result == BD_MAP_FULL))
-		return insert_if_not_really_full(map, page, hash, buffer);
 	return result;
 }
 
 static pg_attribute_always_inline void
-delete_locked(BdMap *map, uint32 slot, uint64 hash)
+delete_locked(BdMap *map, Place place, uint64 hash)
 {
-	uint32 number = slot / BD_MAP_LANES;
-	BdMapGroup *group = &map->groups[number];
+	BdMapGroup *group = &map->groups[place.group];
 
 	if (map->links != NULL)
-		bd_map_list_remove(map, slot);
+		bd_map_list_remove(map, place.group * BD_MAP_LANES + place.lane);
 
-	bd_map_set_fingerprint(group, (int) (slot % BD_MAP_LANES), BD_MAP_FREE);
+	bd_map_set_fingerprint(group, place.lane, BD_MAP_FREE);
 	pg_write_barrier(); /* the entry is gone before the version or the way to it change (2, 4) */
 	pg_atomic_write_u32(&group->version, pg_atomic_read_u32(&group->version) + 1);
-	count_overflow(map, bd_map_scale(hash, map->group_count), number, -1);
+	count_overflow(map, bd_map_scale(hash, map->group_count), place.group, -1);
+	map->own_room++;
 
-	/* Also a full barrier, which puts the version before any reuse of the slot (4). */
-	pg_atomic_fetch_add_u32(&map->shared->stripes[map->stripe].room, 1);
+	/* Whoever reuses the slot must first get the lock, which puts the version before that (4). */
 }
 
 /* Removes the entry in a slot.  The caller holds the partition's lock. */
 void
 bd_map_free_slot(BdMap *map, uint32 slot)
 {
-	delete_locked(map, slot, bd_map_hash(&map->slots[slot].page));
+	Place place = {slot / BD_MAP_LANES, slot % BD_MAP_LANES};
+
+	delete_locked(map, place, bd_map_hash(&map->slots[slot].page));
 }
 
 int32
@@ -334,11 +314,11 @@ bd_map_delete(BdMap *map, const BdPage *page)
 {
 	uint64 hash = bd_map_hash(page);
 	uint32 partition = lock_for_writing(map, hash, false);
-	uint32 slot = BD_MAP_NO_SLOT;
-	int32 buffer = probe(map, page, hash, &slot);
+	Place place = {0};
+	int32 buffer = probe(map, page, hash, &place);
 
 	if (buffer != BD_MAP_ABSENT)
-		delete_locked(map, slot, hash);
+		delete_locked(map, place, hash);
 	bd_host_unlock(map->locks, partition);
 	return buffer;
 }
@@ -359,11 +339,7 @@ bd_map_read_group(BdMap *map, uint32 group, BdMapEntry entries[BD_MAP_LANES])
 uint32
 bd_map_entries(const BdMap *map)
 {
-	uint64 room = 0;
-
-	for (int i = 0; i < STRIPES; i++)
-		room += pg_atomic_read_u32(&map->shared->stripes[i].room);
-	return map->capacity - (uint32) Min(room, map->capacity);
+	return map->capacity - pg_atomic_read_u32(&map->shared->room) - map->own_room;
 }
 
 uint32

@@ -25,7 +25,9 @@
  *	  in that order, before the slot is written again.
  * 5. A group, its slots and their list links are written only under the exclusive lock of its
  *	  partition, and a probe never leaves its partition.
- * 6. Entries and spare room add up to the capacity, and room moves only under a partition's lock.
+ * 6. The entries, the table's spare room and the room that handles hold add up to the capacity.
+ *	  A delete leaves its room with the handle, as a backend keeps the buffer that it has emptied.
+ *	  So evicting one page for another touches no shared count.
  *
  * A page that is present throughout a lookup is never missed.  By 1 and 2, nothing that leads the
  * lookup to it changes meanwhile, whatever order the CPU reads in.  So a miss needs no validation.
@@ -90,7 +92,7 @@ typedef struct BdMap
 	uint32 group_count;
 	uint32 partitions; /* a power of two */
 	uint32 capacity;
-	uint32 stripe; /* where this process keeps spare room */
+	uint32 own_room;
 	struct BdMapShared *shared;
 	BdLocks *locks;
 
@@ -107,7 +109,7 @@ typedef struct BdMap
 extern uint32 bd_map_partitions(uint32 capacity);
 extern uint64 bd_map_size(uint32 capacity, bool relation_list);
 extern void bd_map_init(void *memory, uint32 capacity, bool relation_list);
-extern void bd_map_attach(BdMap *map, void *memory, BdLocks *locks, uint32 process_number);
+extern void bd_map_attach(BdMap *map, void *memory, BdLocks *locks);
 
 /* Returns BD_MAP_ABSENT if it added the page, else the buffer already mapped, or a "full" code. */
 extern int32 bd_map_insert(BdMap *map, const BdPage *page, int32 buffer);
@@ -115,10 +117,13 @@ extern int32 bd_map_insert(BdMap *map, const BdPage *page, int32 buffer);
 /* Returns the buffer that was mapped, or BD_MAP_ABSENT. */
 extern int32 bd_map_delete(BdMap *map, const BdPage *page);
 
+/* Lets others use the room left by this handle's deletes and drops (6). */
+extern void bd_map_return_room(BdMap *map);
+
 /* Copies the entries of one group, and returns how many. */
 extern int bd_map_read_group(BdMap *map, uint32 group, BdMapEntry entries[BD_MAP_LANES]);
 
-/* These two are exact only while nobody writes.  A probe's length is counted in groups. */
+/* Room held by other handles counts as entries.  A probe's length is counted in groups. */
 extern uint32 bd_map_entries(const BdMap *map);
 extern uint32 bd_map_max_probe(const BdMap *map);
 

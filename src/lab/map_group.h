@@ -125,10 +125,10 @@ bd_map_used_lanes(const BdMapGroup *group)
 
 /* The other lanes of the word are stored as they were, so even a torn store leaves them whole. */
 static inline void
-bd_map_set_fingerprint(BdMapGroup *group, int lane, uint16 fingerprint)
+bd_map_set_fingerprint(BdMapGroup *group, uint32 lane, uint16 fingerprint)
 {
 	volatile uint64 *word = &group->fingerprints[lane / 4];
-	int shift = 16 * (lane % 4);
+	uint32 shift = 16 * (lane % 4);
 
 	*word = (*word & ~(UINT64CONST(0xffff) << shift)) | (uint64) fingerprint << shift;
 }

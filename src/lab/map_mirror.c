@@ -67,6 +67,7 @@ bd_sql_map_load(PG_FUNCTION_ARGS)
 		map->loaded[loaded].hash = (uint32) bd_map_hash(&entries[i].page);
 		pg_atomic_write_u32(&map->header->loaded_count, ++loaded);
 	}
+	bd_lab_map_flush(map);
 	pfree(entries);
 	PG_RETURN_INT64(loaded);
 }

@@ -192,7 +192,7 @@ attach(dsm_handle handle)
 	current.loaded = (BdLoadedPage *) (memory + at.loaded);
 	current.segment_size = at.end;
 	bd_map_attach(&current.table, memory + at.table,
-				  bd_locks_attach((LWLockPadded *) (memory + at.locks)), MyProcPid);
+				  bd_locks_attach((LWLockPadded *) (memory + at.locks)));
 
 	dsm_pin_mapping(segment);
 	attached = segment;
@@ -241,7 +241,7 @@ bd_lab_map_close(void)
 	attached = NULL;
 	if (segment != NULL)
 	{
-		bd_lab_map_flush_counts(&current);
+		bd_lab_map_flush(&current);
 		dsm_detach(segment);
 	}
 	if (counted_as_user)
@@ -288,8 +288,9 @@ bd_lab_map_insert(BdLabMap *map, const BdPage *page, int32 buffer)
 }
 
 void
-bd_lab_map_flush_counts(BdLabMap *map)
+bd_lab_map_flush(BdLabMap *map)
 {
+	bd_map_return_room(&map->table);
 	if (likely(map->table.retries == 0))
 		return;
 	pg_atomic_fetch_add_u64(&map->header->retries, (int64) map->table.retries);

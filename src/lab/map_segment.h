@@ -52,8 +52,8 @@ extern int32 bd_lab_map_insert(BdLabMap *map, const BdPage *page, int32 buffer);
 /* No block of that fork at or past this number was ever inserted. */
 extern uint32 bd_lab_map_fork_size(BdLabMap *map, const BdRelation *relation, int fork);
 
-/* Adds this session's retries and fallbacks to the header's.  Writes nothing if there were none. */
-extern void bd_lab_map_flush_counts(BdLabMap *map);
+/* Hands in the room, retries and fallbacks that this session has gathered, if any. */
+extern void bd_lab_map_flush(BdLabMap *map);
 
 /* A table of that capacity with its locks, but without relation lists. */
 extern uint64 bd_map_bytes(uint32 capacity);

@@ -90,8 +90,11 @@ Datum
 bd_sql_map_delete(PG_FUNCTION_ARGS)
 {
 	BdPage page = page_argument(fcinfo);
+	BdLabMap *map = bd_lab_map_open(false);
+	int32 buffer = bd_map_delete(&map->table, &page);
 
-	return buffer_result(fcinfo, bd_map_delete(&bd_lab_map_open(false)->table, &page));
+	bd_lab_map_flush(map);
+	return buffer_result(fcinfo, buffer);
 }
 
 /* One stray block number could make this billions of lookups.  Like the server, we then scan. */
@@ -120,17 +123,20 @@ bd_sql_map_drop_relation(PG_FUNCTION_ARGS)
 	BdRelation relation = relation_argument(fcinfo);
 	BdDropMethod method = bd_arg_choice(fcinfo, 3, "method", bd_drop_methods, BD_DROP_METHODS);
 	BdLabMap *map = bd_lab_map_open(false);
+	uint64 removed;
 
 	if (method == BD_DROP_FULL_SCAN)
-		PG_RETURN_INT64((int64) bd_map_drop_by_scan(&map->table, &relation));
-	if (method == BD_DROP_TARGETED)
-		PG_RETURN_INT64((int64) drop_targeted(map, &relation));
-
-	if (!map->header->relation_list)
+		removed = bd_map_drop_by_scan(&map->table, &relation);
+	else if (method == BD_DROP_TARGETED)
+		removed = drop_targeted(map, &relation);
+	else if (map->header->relation_list)
+		removed = bd_map_drop_by_list(&map->table, &relation);
+	else
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("the lab's mapping table has no relation lists"),
 				errhint("Use another method, or create the table with relation_list => true."));
-	PG_RETURN_INT64((int64) bd_map_drop_by_list(&map->table, &relation));
+	bd_lab_map_flush(map);
+	PG_RETURN_INT64((int64) removed);
 }
 
 Datum
@@ -147,7 +153,7 @@ bd_sql_map_stats(PG_FUNCTION_ARGS)
 		return (Datum) 0;
 
 	capacity = map->table.capacity;
-	bd_lab_map_flush_counts(map);
+	bd_lab_map_flush(map);
 	bd_put_count(&rows, capacity);
 	bd_put_count(&rows, bd_map_entries(&map->table));
 	bd_put_count(&rows, bd_map_bytes(capacity));

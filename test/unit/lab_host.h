@@ -1,6 +1,8 @@
 /*
  * lab_host.h
  *		Stands in for the server under the lab's algorithms: locks, shared memory and processes.
+ *
+ * Include it before them.
  */
 #ifndef BD_LAB_HOST_H
 #define BD_LAB_HOST_H
@@ -10,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define BD_STANDALONE
 #include "lab/host.h"
 
 #define HOST_LOCKS 128

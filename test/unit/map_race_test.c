@@ -77,7 +77,9 @@ interrupted_lookup(void (*hook)(Step step), int times, bool displaced, bool vers
 		bd_map_insert(&map, &filler, 0);
 	}
 	wanted = page_at_home(&map, 0, 1, &block);
-	other = page_at_home(&map, 0, 1, &block);
+	do
+		other = page_at_home(&map, 0, 1, &block);
+	while (preferred_lane(bd_map_hash(&other)) != preferred_lane(bd_map_hash(&wanted)));
 	bd_map_insert(&map, &wanted, 7);
 
 	set_version_check(&map, version_check);
@@ -184,9 +186,8 @@ write_until_readers_finish(uint32 writer)
 		if (pg_atomic_read_u32(&stress->epochs[present]) % 4 != EPOCH_PRESENT)
 			present++;
 		toggle(present, false);
-
-		/* Send the room astray, so that inserts must race to find it. */
-		map.stripe = pg_prng_uint32(&prng) % STRIPES;
+		if (pg_prng_bool(&prng))
+			bd_map_return_room(&map);
 		toggle(present ^ 1, true);
 		if (pg_prng_uint32(&prng) % 256 == 0)
 			sched_yield();

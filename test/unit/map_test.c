@@ -61,7 +61,8 @@ random_step(BdMap *map, const uint32 *universe, uint32 universe_size)
 	int32 expected = model[number];
 	uint32 action = random_below(2000);
 
-	map->stripe = random_below(STRIPES);
+	if (random_below(4) == 0)
+		bd_map_return_room(map);
 	if (action < 1000)
 	{
 		int32 buffer = (int32) random_below(PG_INT32_MAX);

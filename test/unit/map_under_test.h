@@ -85,7 +85,7 @@ make_map(BdMap *map, void *memory, uint32 capacity, bool relation_list)
 	if (locks == NULL)
 		locks = host_make_locks();
 	bd_map_init(memory, capacity, relation_list);
-	bd_map_attach(map, memory, locks, 0);
+	bd_map_attach(map, memory, locks);
 }
 
 /* From the heap, where ASan watches both ends, and full of junk.  Release with free(map->shared).

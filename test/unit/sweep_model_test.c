@@ -4,8 +4,9 @@
  */
 #include "postgres.h"
 
-#include "lab/sweep_model.c" /* NOLINT(bugprone-suspicious-include) */
 #include "lab_host.h"
+
+#include "lab/sweep_model.c" /* NOLINT(bugprone-suspicious-include) */
 #include "tap.h"
 
 #define WORKERS 4
