@@ -26,12 +26,20 @@ status_index(int number)
 #endif
 }
 
+static bool
+in_statement(BackendState state)
+{
+	return state == STATE_RUNNING || state == STATE_FASTPATH;
+}
+
+/* During login the entry still describes an earlier session; between statements, the last one. */
 BdQuery
 bd_my_query(void)
 {
 	BdQuery query = {0};
 
-	if (MyBEEntry != NULL)
+	if (MyBEEntry != NULL && MyBEEntry->st_procpid == MyProcPid &&
+		in_statement(MyBEEntry->st_state))
 	{
 		query.queryid = (uint64) MyBEEntry->st_query_id;
 		query.database = MyBEEntry->st_databaseid;
@@ -68,7 +76,6 @@ bool
 bd_proc_query(int number, BdQuery *query)
 {
 	const volatile PgBackendStatus *entry = status_entry(number);
-	BackendState state;
 
 	memset(query, 0, sizeof(*query));
 	if (entry == NULL)
@@ -78,6 +85,5 @@ bd_proc_query(int number, BdQuery *query)
 	query->queryid = (uint64) entry->st_query_id;
 	query->database = entry->st_databaseid;
 	query->role = entry->st_userid;
-	state = entry->st_state;
-	return state == STATE_RUNNING || state == STATE_FASTPATH;
+	return in_statement(entry->st_state);
 }

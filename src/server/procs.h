@@ -25,13 +25,23 @@ bd_proc(int number)
 	return &ProcGlobal->allProcs[number];
 }
 
+/*
+ * A process's pid, or 0 if nobody has that number.  Up to 16, PGPROC.pid outlives its process, and
+ * so does the wait event of one that exited from a signal handler.
+ */
+static inline int
+bd_proc_pid(int number)
+{
+	return bd_proc(number)->procLatch.owner_pid;
+}
+
 static inline int
 bd_proc_number(const PGPROC *proc)
 {
 	return (int) (proc - ProcGlobal->allProcs);
 }
 
-/* This process's query.  Safe in a wrapper. */
+/* This process's query, or zeros outside a statement.  Safe in a wrapper. */
 extern BdQuery bd_my_query(void);
 
 /*

@@ -59,15 +59,14 @@ counts_itself(int number, int pid, uint32 event)
 static bool
 look_at(int number)
 {
-	const volatile PGPROC *proc = bd_proc(number);
-	int pid = proc->pid;
+	int pid = bd_proc_pid(number);
 	uint32 event;
 	BdQuery query = {0};
 	bool in_statement = false;
 
 	if (pid == 0)
 		return false;
-	event = proc->wait_event_info;
+	event = bd_proc(number)->wait_event_info;
 	if (bd_event_class(event) == PG_WAIT_ACTIVITY || bd_proc_hidden(number, pid))
 		return false;
 	if (event != WAIT_EVENT_CLIENT_READ)
