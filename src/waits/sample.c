@@ -202,7 +202,10 @@ compare_with_previous(Sighting *now, const Sighting *before)
 		now->wait.has_page = before->wait.has_page;
 		now->wait.page = before->wait.page;
 	}
-	now->wait.continued = now->place == before->place;
+
+	/* In a large pool, the search may take several rounds to reach a waiter's buffer. */
+	now->wait.continued = now->place == before->place ||
+						  (before->place == BD_NO_PLACE && now->wait.event == BD_CONTENT_EVENT);
 }
 
 static void
