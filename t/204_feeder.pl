@@ -64,8 +64,11 @@ $node->repeat_until(
 		$listed >= 30;
 	});
 $node->sql($TOUCH);
-$node->wait_until("SELECT read_at_random('large', 1, (random() * 1e6)::int) = 1");
-$node->wait_until("SELECT unusable_buffers > $unusable FROM buffer_diag.freelist");
+
+# One allocation drains the list.  More would evict those pages after all.
+$node->repeat_until('a miss',
+	sub { $node->sql("SELECT read_at_random('large', 1, " . $seed++ . ')') });
+$node->repeat_until('the feeder', sub { (split /\|/, $node->sql($STATE))[1] > $unusable });
 $node->is_near($node->settled('freelist')->{unusable_buffers} - $unusable,
 	$listed, 0.15, 'listed buffers that are used again count as unusable');
 
