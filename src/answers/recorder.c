@@ -102,15 +102,23 @@ close_interval(const BdScanGains *scans)
 	LWLockRelease(&bd_control->reset_lock);
 }
 
-static void
+static pg_attribute_hot void
 sample(const BdTick *tick)
 {
 	static uint64 resets_seen;
 	static int64 open_second;
-	int64 second = GetCurrentTimestamp() / USECS_PER_SEC;
+	static uint64 next_second_ns;
+	TimestampTz now;
+	int64 second;
 
 	/* Without the lock: a stale value puts this off by one round. */
 	uint64 resets = ((volatile Area *) area)->resets;
+
+	if (resets == resets_seen && tick->now_ns < next_second_ns)
+		return;
+	now = GetCurrentTimestamp();
+	second = now / USECS_PER_SEC;
+	next_second_ns = tick->now_ns + (uint64) ((second + 1) * USECS_PER_SEC - now) * 1000;
 
 	/* Scans from before a reset, or before this sampler, belong to no interval. */
 	if (resets != resets_seen)

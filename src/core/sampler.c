@@ -5,12 +5,16 @@
  * Anyone may ask the postmaster for a sampler at any time, and the postmaster restarts one after an
  * error or a crash.  So a new worker first claims the post, and leaves for good (exit code 0) if it
  * is taken or stop() was called.  It is handed no segment: after a crash there is a new one.
+ *
+ * A round starts with cold caches, and costs about as much as the pages it touches.  So functions
+ * that run even in an idle round are pg_attribute_hot, which has the linker put them together.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
 #include "postmaster/interrupt.h"
 #include "storage/ipc.h"
+#include "storage/pmsignal.h"
 #include "storage/proc.h"
 #include "storage/procsignal.h"
 #include "utils/guc.h"
@@ -25,6 +29,7 @@
 #include "core/settings.h"
 
 #define RESTART_SECONDS 5
+#define LONGEST_PLAIN_SLEEP_NS (20 * BD_NS_PER_MS)
 
 /* How long a request may go unanswered before a reader makes another. */
 #define RELAUNCH_NS (2 * BD_NS_PER_S)
@@ -234,6 +239,27 @@ claim_post(void)
 	return claimed;
 }
 
+/*
+ * Waking up is most of an idle round's cost, and a plain sleep costs less than a wait on the latch.
+ * Signals cut it short too; what it misses is noticed at its end.
+ */
+static void
+sleep_for(uint64 ns)
+{
+	if (ns <= LONGEST_PLAIN_SLEEP_NS)
+	{
+		pgstat_report_wait_start(PG_WAIT_EXTENSION);
+		(void) nanosleep(&(struct timespec){.tv_nsec = (long) ns}, NULL);
+		pgstat_report_wait_end();
+		if (!PostmasterIsAlive())
+			proc_exit(1);
+	}
+	else if (WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+					   (long) ((ns + BD_NS_PER_MS - 1) / BD_NS_PER_MS), PG_WAIT_EXTENSION) &
+			 WL_LATCH_SET)
+		ResetLatch(MyLatch);
+}
+
 /* Sleeps until the next sample is due, answering signals meanwhile, and returns the time. */
 static uint64
 await_sample(uint64 last_ns)
@@ -262,14 +288,11 @@ await_sample(uint64 last_ns)
 		due = last_ns + bd_sample_interval * BD_NS_PER_MS;
 		if (now >= due)
 			return now;
-		if (WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
-					  (long) ((due - now + BD_NS_PER_MS - 1) / BD_NS_PER_MS), PG_WAIT_EXTENSION) &
-			WL_LATCH_SET)
-			ResetLatch(MyLatch);
+		sleep_for(due - now);
 	}
 }
 
-void
+pg_attribute_hot void
 bd_sampler_main(Datum arg)
 {
 	MemoryContext round_context;

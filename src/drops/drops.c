@@ -39,7 +39,7 @@ track_changed(void)
 		(void) bd_probes_install();
 }
 
-static void
+static pg_attribute_hot void
 sample(const BdTick *tick)
 {
 	bd_sample_truncations(tick);

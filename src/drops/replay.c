@@ -184,7 +184,7 @@ is_idle(uint32 wait_event)
 		   wait_event == WAIT_EVENT_RECOVERY_PAUSE;
 }
 
-void
+pg_attribute_hot void
 bd_replay_sample(const BdTick *tick)
 {
 	BdReplayClock *clock = &bd_drops->replay;

@@ -38,7 +38,8 @@ look_at(int number)
 	Sighting sighting = {0};
 	int pid;
 
-	if (likely(!bd_proc_truncating(proc)))
+	/* The pid is in cache from the look at waits, and rules out most of the array. */
+	if (likely(proc->pid == 0 || !bd_proc_truncating(proc)))
 		return sighting;
 	pid = proc->pid;
 	if (bd_drops->self_timed[number] == pid || bd_proc_hidden(number, pid))
@@ -75,10 +76,11 @@ publish(const Run *run)
 	bd_drop_publish(&drop);
 }
 
-void
+pg_attribute_hot void
 bd_sample_truncations(const BdTick *tick)
 {
 	static Run *runs;
+	static int open_runs;
 
 	if (runs == NULL)
 		runs = MemoryContextAllocZero(TopMemoryContext, MaxBackends * sizeof(Run));
@@ -90,12 +92,13 @@ bd_sample_truncations(const BdTick *tick)
 		Sighting sighting = look_at(number);
 		Run *run = &runs[number];
 
-		if (likely(sighting.pid == 0 && run->sighting.pid == 0))
+		if (likely(sighting.pid == 0 && (open_runs == 0 || run->sighting.pid == 0)))
 			continue;
 		if (memcmp(&sighting, &run->sighting, sizeof(Sighting)) != 0)
 		{
 			if (run->sighting.pid != 0)
 				publish(run);
+			open_runs += (sighting.pid != 0) - (run->sighting.pid != 0);
 			*run = (Run){sighting, 0};
 		}
 		run->ns += tick->elapsed_ns;

@@ -49,7 +49,7 @@ bd_my_query(void)
 }
 
 /* A process's entry, or NULL. */
-static const volatile PgBackendStatus *
+static pg_attribute_hot const volatile PgBackendStatus *
 status_entry(int number)
 {
 	int mine = status_index(bd_proc_number(MyProc));
@@ -72,7 +72,7 @@ bd_proc_vacuum_target(int number)
 	return entry->st_progress_command_target;
 }
 
-bool
+pg_attribute_hot bool
 bd_proc_query(int number, BdQuery *query)
 {
 	const volatile PgBackendStatus *entry = status_entry(number);

@@ -47,6 +47,9 @@ extern void bd_strategy_attach(void);
 
 extern void bd_strategy_read(BdStrategyReading *reading);
 
+/* Whether the hand, the freelist's head or the allocation count has changed since the last call. */
+extern bool bd_strategy_moved(void);
+
 /* These take no lock, so the answer may be out of date at once.  It is never out of range. */
 extern int bd_freelist_first(void);
 extern int bd_freelist_next(int buffer_id);

@@ -3,7 +3,7 @@
  *		The module's part of each round of the sampler.
  *
  * The work is in step with what the server did since the last round, up to fixed limits, and so
- * does not grow with the pool.  While nothing moves it is a few dozen loads from memory.
+ * does not grow with the pool.  While nothing moves, most rounds end after one look at the hand.
  */
 #include "postgres.h"
 
@@ -25,6 +25,10 @@
 /* Where reading the server's statistics takes a search, more entries mean fewer readings. */
 #define PERIOD_PER_ENTRY_NS (200 * UINT64CONST(1000))
 
+/* After this many rounds in which nothing has moved, only one in so many is carried out. */
+#define ROUNDS_BEFORE_REST 200
+#define ROUNDS_PER_REST 10
+
 /* What is known of the allocations since the ledger last had a settled reading. */
 typedef struct Evidence
 {
@@ -38,6 +42,7 @@ static struct
 {
 	bool started;
 	bool disabled;
+	uint64 still_rounds;
 	uint64 busy_ns;
 	uint64 chores_ns;
 	uint64 next_poll_ns;
@@ -131,7 +136,14 @@ chores_are_due(uint64 now_ns, const BdSweepNews *news)
 	return true;
 }
 
-void
+static bool
+may_rest(void)
+{
+	sampler.still_rounds = bd_strategy_moved() ? 0 : sampler.still_rounds + 1;
+	return sampler.still_rounds > ROUNDS_BEFORE_REST && sampler.still_rounds % ROUNDS_PER_REST != 0;
+}
+
+pg_attribute_hot void
 bd_sweep_round(const BdTick *tick)
 {
 	BdSweepNews news;
@@ -142,7 +154,7 @@ bd_sweep_round(const BdTick *tick)
 
 	if (!sampler.started)
 		start();
-	if (sampler.disabled)
+	if (sampler.disabled || may_rest())
 		return;
 
 	bd_rings_peek();

@@ -28,6 +28,7 @@
 #define FIRST_ROLL 32768
 #define SLOW_ROLL 1024
 
+#define LOOK_AHEAD 48
 #define MAX_IN_TRANSIT 256
 #define SLOTS (2 * BD_SAMPLED_PAGES)
 
@@ -150,7 +151,7 @@ replace(int buffer_id, const BdPage *page, uint64 hash, uint32 state)
 	return BUF_STATE_GET_USAGECOUNT(state) > 0 ? CHANGE_FRESH : CHANGE_OLD;
 }
 
-static inline Change
+static pg_attribute_always_inline Change
 look(int buffer_id)
 {
 	uint16 *mark = &tags->marks[buffer_id];
@@ -186,6 +187,16 @@ bd_tags_visit(int buffer_id)
 	(void) look(buffer_id);
 }
 
+/* Between two rounds, the backends have pushed all of this out of our caches. */
+static pg_attribute_always_inline void
+prefetch(int buffer_id)
+{
+	uint16 mark = tags->marks[buffer_id];
+
+	__builtin_prefetch(GetBufferDescriptor(buffer_id));
+	__builtin_prefetch(&tags->slots[mark >= MARK_SLOT ? mark - MARK_SLOT : 0]);
+}
+
 uint64
 bd_tags_follow_hand(int hand, uint64 ticks)
 {
@@ -196,8 +207,11 @@ bd_tags_follow_hand(int hand, uint64 ticks)
 
 	for (int i = 0; i < count; i++)
 	{
-		Change change = look(buffer_id);
+		Change change;
 
+		if (buffer_id < NBuffers - LOOK_AHEAD)
+			prefetch(buffer_id + LOOK_AHEAD);
+		change = look(buffer_id);
 		victims += change == CHANGE_FRESH;
 		complete &= change != CHANGE_UNKNOWN;
 		if (++buffer_id == NBuffers)

@@ -63,7 +63,7 @@ bd_causes_add(const BdWait *wait)
 	}
 }
 
-void
+pg_attribute_hot void
 bd_causes_drain(void)
 {
 	BdWait wait;

@@ -55,7 +55,7 @@ bd_queue_push(BdQueue *queue, const BdWait *wait)
 	return true;
 }
 
-bool
+pg_attribute_hot bool
 bd_queue_pop(BdQueue *queue, BdWait *wait)
 {
 	uint64 number = queue->popped;

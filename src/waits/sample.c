@@ -260,7 +260,7 @@ count_sighting(int number, uint64 ns, bool after_reset)
 	}
 }
 
-void
+pg_attribute_hot void
 bd_sample_waits(const BdTick *tick)
 {
 	static uint32 generation;
