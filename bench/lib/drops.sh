@@ -85,20 +85,26 @@ traced() {
 	echo "${value:-NULL}"
 }
 
+ROW='%-6s %-8s %5s %-10s %8s %9s %6s %8s %6s %10s %6s %8s  %s'
+
 print_heading() {
-	printf '%-6s %-8s %5s %-10s %8s %9s %8s %8s %8s %10s %8s  %s\n' pool side calls method elapsed \
-		statement WAL scan file checkpoint uprobes 'full scans (by uprobes)'
+	# shellcheck disable=SC2059
+	printf "$ROW\n" pool side calls method elapsed statement WAL scan file checkpoint other uprobes \
+		'full scans (by uprobes)'
 }
 
-# print_side POOL SIDE KEY ELAPSED_SECONDS
+# print_side POOL SIDE KEY ELAPSED_SECONDS.  DROP DATABASE's statement holds its removal.
 print_side() {
-	sql "SELECT format('%-6s %-8s %5s %-10s %8s %9s %8s %8s %8s %10s %8s  %s (%s)', '$1', '$2',
-			sum(calls), string_agg(DISTINCT method, '+'), round($4 * 1000),
-			sum(statement_time)::numeric(12, 1), sum(wal_time)::numeric(12, 1),
-			sum(scan_time)::numeric(12, 2), sum(file_time)::numeric(12, 1),
-			sum(checkpoint_time)::numeric(12, 1), round($(traced ns "$3") / 1e6, 2),
-			sum(full_scans), $(traced scans "$3"))
-		FROM buffer_diag.drop_stats"
+	sql "SELECT format('$ROW', '$1', '$2', calls, method, round($4 * 1000), round(statement),
+			round(wal), scan::numeric(12, 1), round(file), round(checkpoint),
+			round($4 * 1000 - coalesce(statement, 0) - coalesce(wal, 0) - total),
+			round($(traced ns "$3") / 1e6, 1), scans || coalesce(' (' || $(traced scans "$3") || ')', ''))
+		FROM (
+			SELECT sum(calls) AS calls, string_agg(DISTINCT method, '+') AS method,
+				sum(statement_time - total_time * (operation = 'drop_database')::int) AS statement,
+				sum(wal_time) AS wal, sum(scan_time) AS scan, sum(file_time) AS file,
+				sum(checkpoint_time) AS checkpoint, sum(total_time) AS total, sum(full_scans) AS scans
+			FROM buffer_diag.drop_stats) AS sums"
 }
 
 # experiment POOL: the statements come on standard input.  Times are printed in milliseconds.

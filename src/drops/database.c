@@ -18,7 +18,7 @@ static NameData doomed_name;
 void
 bd_database_removal_start(void)
 {
-	bd_removal_start(BD_REMOVAL_DATABASE, bd_probes_install_for_database());
+	bd_removal_start(BD_REMOVAL_DATABASE, bd_probes_install());
 }
 
 void

@@ -26,8 +26,7 @@ typedef enum Installation
 	FAILED
 } Installation;
 
-static Installation file_wrappers;
-static Installation signal_wrapper;
+static Installation wrappers;
 
 static BdFunction next_truncate;
 static BdFunction next_ftruncate;
@@ -50,7 +49,7 @@ static BdFunction next_kill;
 bool
 bd_probes_ready(void)
 {
-	return bd_probe_level != BD_TRACK_SAMPLES && file_wrappers == INSTALLED;
+	return bd_probe_level != BD_TRACK_SAMPLES && wrappers == INSTALLED;
 }
 
 static inline bool
@@ -151,9 +150,15 @@ wrap_fdatasync(int fd)
 static int
 wrap_kill(pid_t pid, int signal)
 {
-	if (timing() && pid > 0 && pid != MyProcPid)
-		KEEPING_ERRNO(bd_stopwatch_signal(pid));
-	return ((int (*)(pid_t, int)) next_kill)(pid, signal);
+	bool timed = timing() && pid > 0 && pid != MyProcPid;
+	int result;
+
+	if (timed)
+		KEEPING_ERRNO(bd_stopwatch_before_signal(pid));
+	result = ((int (*)(pid_t, int)) next_kill)(pid, signal);
+	if (timed)
+		KEEPING_ERRNO(bd_stopwatch_after_signal(signal == SIGURG));
+	return result;
 }
 
 #define REDIRECT(name) (bd_redirect(#name, (BdFunction) wrap_##name, &next_##name) == BD_REDIRECTED)
@@ -162,21 +167,11 @@ bool
 bd_probes_install(void)
 {
 	/* After a failure, those already in place stay there as plain pass-throughs. */
-	if (file_wrappers == UNTRIED && bd_probe_level != BD_TRACK_SAMPLES)
-		file_wrappers = REDIRECT(truncate) && REDIRECT(ftruncate) && REDIRECT(unlink) &&
-								REDIRECT(lseek) && REDIRECT(pwrite) && REDIRECT(fsync) &&
-								REDIRECT(fdatasync)
-							? INSTALLED
-							: FAILED;
+	if (wrappers == UNTRIED && bd_probe_level != BD_TRACK_SAMPLES)
+		wrappers = REDIRECT(truncate) && REDIRECT(ftruncate) && REDIRECT(unlink) &&
+						   REDIRECT(lseek) && REDIRECT(pwrite) && REDIRECT(fsync) &&
+						   REDIRECT(fdatasync) && REDIRECT(kill)
+					   ? INSTALLED
+					   : FAILED;
 	return bd_probes_ready();
-}
-
-bool
-bd_probes_install_for_database(void)
-{
-	if (!bd_probes_install())
-		return false;
-	if (signal_wrapper == UNTRIED)
-		signal_wrapper = REDIRECT(kill) ? INSTALLED : FAILED;
-	return signal_wrapper == INSTALLED;
 }

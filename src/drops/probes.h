@@ -11,7 +11,4 @@ extern bool bd_probes_ready(void);
 /* The same, after installing them if that is allowed and has not been tried.  Never raises. */
 extern bool bd_probes_install(void);
 
-/* Likewise, with the one wrapper that only the removal of a database needs. */
-extern bool bd_probes_install_for_database(void);
-
 #endif /* BD_DROPS_PROBES_H */

@@ -5,12 +5,14 @@
  * The server has no hook around a pool scan, but a scan makes no system call, and each path makes
  * known calls on either side of it:
  *
- *	commit, abort, replay	(our start)		 SCAN  truncate, unlink
- *	prepared transaction	pwrite, fsync	 SCAN  truncate, unlink
- *	truncation in place		lseek, pwrite, fsync	 SCAN  ftruncate
- *	DROP DATABASE			pwrite, fsync	 SCAN  kill (the checkpointer), unlink
+ *		commit, abort, replay:  (our start), SCAN, truncate or unlink
+ *		prepared transaction:   WAL calls, SCAN, truncate
+ *		truncation in place:    lseek, WAL calls, SCAN, ftruncate
+ *		DROP DATABASE:          WAL calls, SCAN, kill (to the checkpointer), unlink
  *
- * Each call on the left sets a mark, and the first on the right ends the scan.  Between the last
+ * The WAL calls are pwrite, fsync or fdatasync, and kill (to the WAL senders).
+ *
+ * Each call before the scan sets a mark, and the first one after it ends it.  Between the last
  * mark and the scan the process may still sleep: while another flushes its WAL, or for a
  * synchronous standby.  If it did, the scan is taken to be the CPU time since the mark, so that a
  * wait for the disk is never blamed on the pool.
@@ -299,17 +301,29 @@ bd_stopwatch_wrote(void)
 	}
 }
 
-/* Before the scan go signals to WAL senders and conflicting sessions; after it, to the rest. */
+/* After a database's scan, the first signal goes to the checkpointer or another auxiliary. */
 void
-bd_stopwatch_signal(int pid)
+bd_stopwatch_before_signal(int pid)
 {
-	if (removal.kind != BD_REMOVAL_DATABASE || !removal_takes_marks() ||
-		removal.span.scan_end_ns != 0)
-		return;
-	if (AuxiliaryPidGetProc(pid) != NULL)
+	if (removal.kind == BD_REMOVAL_DATABASE && removal_takes_marks() &&
+		AuxiliaryPidGetProc(pid) != NULL)
 		end_scan(&removal.span);
-	else
-		removal.span.mark = make_mark();
+}
+
+/*
+ * A WAL flush ends by waking the WAL senders, which may take our CPU.  The only other signals
+ * before a scan go to sessions in a database that is being dropped.
+ */
+void
+bd_stopwatch_after_signal(bool sets_latch)
+{
+	if (removal_takes_marks())
+	{
+		if (removal.span.scan_end_ns == 0 && (sets_latch || removal.kind == BD_REMOVAL_DATABASE))
+			removal.span.mark = make_mark();
+	}
+	else if (sets_latch && in_timed_truncation() && truncations.span.scan_end_ns == 0)
+		truncations.span.mark = make_mark();
 }
 
 void

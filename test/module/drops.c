@@ -19,6 +19,7 @@ bd_test_time_commit_redo(PG_FUNCTION_ARGS)
 {
 	TransactionId xid = PG_GETARG_TRANSACTIONID(0);
 	int32 loops = PG_GETARG_INT32(1);
+	void (*redo)(XLogReaderState *) = PG_GETARG_BOOL(2) ? RmgrTable[RM_XACT_ID].rm_redo : xact_redo;
 	struct
 	{
 		TimestampTz time;
@@ -40,6 +41,6 @@ bd_test_time_commit_redo(PG_FUNCTION_ARGS)
 		elog(ERROR, "transaction %u has not committed", xid);
 	start_ns = bd_now_ns();
 	for (int32 i = 0; i < loops; i++)
-		RmgrTable[RM_XACT_ID].rm_redo(&reader);
+		redo(&reader);
 	PG_RETURN_FLOAT8((double) (bd_now_ns() - start_ns) / loops);
 }

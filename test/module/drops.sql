@@ -10,6 +10,7 @@ BEGIN
 	ns := extract(epoch FROM clock_timestamp() - started) * 1e9 / loops;
 END $$;
 
--- The nanoseconds that the redo of a commit record takes.  The transaction must have committed.
-CREATE FUNCTION time_commit_redo(committed xid, loops integer)
+-- The nanoseconds that the redo of a commit record takes, called directly or as replay calls it.
+-- The transaction must have committed.
+CREATE FUNCTION time_commit_redo(committed xid, loops integer, wrapped boolean)
 RETURNS double precision STRICT AS 'MODULE_PATHNAME', 'bd_test_time_commit_redo' LANGUAGE C;
