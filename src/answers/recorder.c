@@ -3,8 +3,8 @@
  *		The module that closes an interval every second, and hands out windows of the history.
  *
  * An interval is the difference between the other modules' totals and those at the last close, so
- * neither a reset nor a close may come between reading the one and the other.  The core's
- *reset_lock therefore guards the whole area, in place of the module's own lock.
+ * neither a reset nor a close may come between reading the one and the other.  So the core's
+ * reset_lock guards the whole area, in place of the module's own lock.
  */
 #include "postgres.h"
 
