@@ -94,6 +94,7 @@ $holder->quit;
 $node->configure('shared_buffers = ' . ($BUFFERS + 1));
 $node->restart;
 $node->sql("SELECT pg_prewarm('large')");
+is($node->sql('SELECT sum(buffers) FROM buffer_diag.usage_counts'), $BUFFERS + 1, 'an odd pool');
 check_chains('mapping_chains knows the size of the table');
 
 done_testing();

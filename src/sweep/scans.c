@@ -15,7 +15,9 @@
 PG_FUNCTION_INFO_V1(bd_sql_usage_counts);
 PG_FUNCTION_INFO_V1(bd_sql_mapping_chains);
 
-#define USAGE_VALUES (BUF_STATE_GET_USAGECOUNT(PG_UINT32_MAX) + 1)
+/* A buffer's class is its usage count and its dirty flag, as they lie in its state. */
+#define CLASS_OF(state) (((state) & (BUF_USAGECOUNT_MASK | BM_DIRTY)) / BUF_USAGECOUNT_ONE)
+#define CLASSES (CLASS_OF(PG_UINT32_MAX) + 1)
 
 /* Neighbours are often alike.  Counting them in different lanes keeps the additions independent. */
 #define LANES 4
@@ -30,43 +32,54 @@ typedef struct Chains
 	uint32 longest;
 } Chains;
 
+static inline void
+count_buffer(int buffer_id, uint32 *classes, uint32 *pinned)
+{
+	uint32 state = bd_buffer_state(buffer_id);
+
+	classes[CLASS_OF(state)]++;
+	if (unlikely(BUF_STATE_GET_REFCOUNT(state) > 0))
+		pinned[BUF_STATE_GET_USAGECOUNT(state)]++;
+}
+
 Datum
 bd_sql_usage_counts(PG_FUNCTION_ARGS)
 {
-	uint32 counts[LANES][2][2][USAGE_VALUES] = {0}; /* by lane, dirty, pinned, usage */
+	uint32 classes[LANES][CLASSES] = {0};
+	uint32 pinned[CLASSES] = {0};
 	BdRows rows;
 
 	bd_begin_read();
 	for (int start = 0, end; (end = bd_scan_stretch(start)) > start; start = end)
 	{
-		for (int buffer_id = start; buffer_id < end; buffer_id++)
-		{
-			uint32 state = bd_buffer_state(buffer_id);
+		int buffer_id = start;
 
-			counts[(uint32) buffer_id % LANES][(state & BM_DIRTY) != 0]
-				  [BUF_STATE_GET_REFCOUNT(state) > 0][BUF_STATE_GET_USAGECOUNT(state)]++;
+		for (; buffer_id + LANES <= end; buffer_id += LANES)
+		{
+			count_buffer(buffer_id, classes[0], pinned);
+			count_buffer(buffer_id + 1, classes[1], pinned);
+			count_buffer(buffer_id + 2, classes[2], pinned);
+			count_buffer(buffer_id + 3, classes[3], pinned);
 		}
+		for (; buffer_id < end; buffer_id++)
+			count_buffer(buffer_id, classes[0], pinned);
 	}
 
 	bd_rows_begin(&rows, fcinfo);
 	for (int usage = 0; usage <= BM_MAX_USAGE_COUNT; usage++)
 	{
-		uint64 plain = 0;
+		uint64 clean = 0;
 		uint64 dirty = 0;
-		uint64 pinned = 0;
-		uint64 both = 0;
 
 		for (int lane = 0; lane < LANES; lane++)
 		{
-			plain += counts[lane][false][false][usage];
-			dirty += counts[lane][true][false][usage];
-			pinned += counts[lane][false][true][usage];
-			both += counts[lane][true][true][usage];
+			clean += classes[lane][usage];
+			dirty += classes[lane][usage + CLASS_OF(BM_DIRTY)];
 		}
 		bd_put_int(&rows, usage);
-		bd_put_count(&rows, plain + dirty + pinned + both);
-		bd_put_count(&rows, dirty + both);
-		bd_put_count(&rows, pinned + both);
+		bd_put_count(&rows, clean + dirty);
+		bd_put_count(&rows, dirty);
+		bd_put_count(&rows, pinned[usage]);
 		bd_end_row(&rows);
 	}
 	return (Datum) 0;
