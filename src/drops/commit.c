@@ -135,7 +135,7 @@ arm(int shared_files)
 }
 
 /* Step 2.  This runs for every resource owner, and the transaction's own comes last. */
-static void
+static pg_attribute_hot void
 on_release(ResourceReleasePhase phase, bool commit, bool top_level, void *argument)
 {
 	if (unlikely(armed) && phase == RESOURCE_RELEASE_AFTER_LOCKS)
@@ -205,8 +205,8 @@ on_prepare(bool done)
 	preparing_xid = removes && !IsLogicalWorker() ? GetTopTransactionId() : InvalidTransactionId;
 }
 
-static void
-on_transaction(XactEvent event, void *argument)
+static pg_noinline void
+handle_transaction(XactEvent event)
 {
 	bool recording = bd_drops_recording();
 
@@ -247,6 +247,26 @@ on_transaction(XactEvent event, void *argument)
 	bd_ledger_clear();
 	if (!armed)
 		bd_statement_resume();
+}
+
+/* Only VACUUM and temporary tables can lose pages in a transaction that has no id. */
+static inline bool
+commits_nothing(void)
+{
+	return !TransactionIdIsValid(GetTopTransactionIdIfAny()) && !bd_ledger_used &&
+		   !(MyXactFlags & XACT_FLAGS_ACCESSEDTEMPNAMESPACE) && !bd_truncations_started();
+}
+
+/* Every read-only statement comes here twice, and should touch as little code as it can. */
+static pg_attribute_hot void
+on_transaction(XactEvent event, void *argument)
+{
+	static bool skipping;
+
+	if (event != XACT_EVENT_COMMIT)
+		skipping = event == XACT_EVENT_PRE_COMMIT && commits_nothing();
+	if (!skipping)
+		handle_transaction(event);
 }
 
 static void

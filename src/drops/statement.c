@@ -311,12 +311,12 @@ note_drop(Oid relid, int flags)
 		bd_on_commit_remove(relid);
 }
 
-static void
+static pg_attribute_hot void
 object_access(ObjectAccessType access, Oid catalog, Oid object, int column, void *argument)
 {
 	if (next_object_access != NULL)
 		next_object_access(access, catalog, object, column, argument);
-	if (column != 0 || !bd_drops_recording())
+	if (access == OAT_FUNCTION_EXECUTE || column != 0 || !bd_drops_recording())
 		return;
 
 	if (catalog == DatabaseRelationId && access == OAT_DROP && running_kind() == DROP_DATABASE)

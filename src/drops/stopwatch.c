@@ -224,7 +224,7 @@ bd_truncations_start(void)
 	set_self_timed(MyProcPid);
 }
 
-bool
+pg_attribute_hot bool
 bd_truncations_started(void)
 {
 	return truncations.started;

@@ -138,7 +138,7 @@ end_call(const Call *call)
 /* NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own */
 #define DEFINE_WRAPPER(type, name, via_latch, parameters, arguments)                               \
 	static BdFunction next_##name;                                                                 \
-	static type wrap_##name parameters                                                             \
+	static pg_attribute_hot type wrap_##name parameters                                            \
 	{                                                                                              \
 		type(*next) parameters = (type(*) parameters) next_##name;                                 \
 		Call call;                                                                                 \
