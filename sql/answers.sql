@@ -8,6 +8,7 @@ SELECT * FROM buffer_diag.diagnose('infinity');
 SELECT * FROM buffer_diag.diagnose(now() - interval '2 hours', now() - interval '1 hour');
 SELECT buffer_diag.report(now(), now() - interval '1 hour');
 SELECT buffer_diag.report(until => now() - interval '1 hour');
+SELECT count(*) FROM buffer_diag.read_history(now() + interval '1 hour', NULL, true);
 
 -- One that reaches back too far is answered, with a notice.  An open end needs none.
 SELECT count(*) < 100 AS answered FROM buffer_diag.diagnose(now() - interval '1 hour');

@@ -52,6 +52,14 @@ check_flood(
 	evidence => qr/^(?!.*pg_stat_statements)/,
 	advice => qr/VACUUM the table on the primary/);
 
+$standby->configure('shared_buffers = 128MB');
+$standby->restart;
+found(
+	incident($standby, 'query_floods_pool', load($standby, CLIENTS => 2)),
+	'query_floods_pool',
+	'in a pool that holds them all',
+	severity => 'warning');
+
 $primary->sql('VACUUM job');
 $primary->wait_for_catchup($standby);
 not_found(control($standby, load($standby, DURATION => 1)), 'vacuumed', 'query_floods_pool');

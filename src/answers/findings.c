@@ -9,6 +9,7 @@
 #include "lib/stringinfo.h"
 
 #include "answers/findings.h"
+#include "core/clock.h"
 #include "server/host.h"
 
 /* Shares of session time. */
@@ -18,7 +19,7 @@
 #define MIN_CRITICAL_NS 5e9
 
 /* On average. */
-#define MIN_WAITING_SESSIONS 0.5
+#define MIN_WAITING_SESSIONS 0.25
 
 /* The share of the cores' time from which they count as full. */
 #define FULL_CORES 0.75
@@ -89,14 +90,27 @@ worst_first(const void *left, const void *right)
 {
 	const BdFinding *a = left;
 	const BdFinding *b = right;
-	double a_cost = isnan(a->cost_ns) ? 0 : a->cost_ns;
-	double b_cost = isnan(b->cost_ns) ? 0 : b->cost_ns;
 
 	if (a->severity != b->severity)
 		return a->severity > b->severity ? -1 : 1;
-	if (a_cost != b_cost)
-		return a_cost > b_cost ? -1 : 1;
+	if (a->cost_ns != b->cost_ns)
+		return a->cost_ns > b->cost_ns ? -1 : 1;
 	return (int) a->code - (int) b->code;
+}
+
+/* The sampler asks every second, and the answer seldom changes. */
+static double
+core_count(void)
+{
+	static double cores;
+	static uint64 stale_ns;
+
+	if (bd_now_ns() >= stale_ns)
+	{
+		cores = bd_core_count();
+		stale_ns = bd_now_ns() + 60 * BD_NS_PER_S;
+	}
+	return cores;
 }
 
 BdCase *
@@ -105,7 +119,7 @@ bd_judge(const BdWindow *window)
 	BdCase *c = palloc0(sizeof(BdCase));
 
 	c->window = window;
-	c->cores = bd_core_count();
+	c->cores = core_count();
 	sum_up(c);
 	bd_judge_reads(c);
 	bd_judge_locks(c);

@@ -46,7 +46,7 @@ typedef struct BdFinding
 {
 	BdFindingCode code;
 	BdSeverity severity;
-	double cost_ns; /* process time lost; NaN if there is no such figure */
+	double cost_ns; /* process time lost */
 	BdSubject subject;
 	uint64 queryid; /* 0 if no query is to blame */
 	const char *evidence;

@@ -92,7 +92,7 @@ bd_history_read(const BdHistory *history, TimestampTz since, TimestampTz until, 
 {
 	int count = 0;
 
-	for (int ring = REST; ring >= 0; ring--)
+	for (int ring = REST; ring >= 0 && since < until; ring--)
 	{
 		uint32 rows = history->rings[ring].count;
 

@@ -73,7 +73,7 @@ bd_read_window(TimestampTz since, TimestampTz until, bool open_too)
 	window.count = bd_history_read(&area->history, since, until, NULL);
 	window.intervals = palloc((window.count + 1) * sizeof(BdInterval));
 	bd_history_read(&area->history, since, until, window.intervals);
-	if (open_too && until > area->opened)
+	if (open_too && until > area->opened && since < Min(until, GetCurrentTimestamp() + 1))
 		window.intervals[window.count++] = open_interval(false);
 	if (!bd_history_start(&area->history, &window.history_start, &window.detail_start))
 		window.history_start = window.detail_start = area->opened;

@@ -53,7 +53,7 @@ CREATE FUNCTION buffer_diag.report_drops() RETURNS text
 SET search_path = pg_catalog, pg_temp LANGUAGE sql AS $$
 SELECT buffer_diag.report_card('drops', 'Drop times', 'since reset',
 	'<ul class="bars">' || string_agg(buffer_diag.report_bar(
-		operation || CASE WHEN replayed THEN ', replayed' ELSE '' END,
+		coalesce(operation, 'unknown') || CASE WHEN replayed THEN ', replayed' ELSE '' END,
 		concat_ws(', ', buffer_diag.report_number(calls) || ' calls', replace(method, '_', ' '),
 			'longest ' || buffer_diag.report_time(max_time)),
 		buffer_diag.report_time(total_time),

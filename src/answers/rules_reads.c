@@ -34,8 +34,12 @@
 
 /* Buffers or entries per row at which a query is wasteful, by how sure the evidence is. */
 #define DEAD_BUFFERS_PER_ROW 5
+#define CACHED_BUFFERS_PER_ROW 100
 #define LONG_SCAN_PER_ROW 1000
 #define ANY_QUERY_PER_ROW 10000
+
+/* The most CPU time that visiting a cached page is taken to cost. */
+#define MAX_ACCESS_NS 5e3
 
 #define DESCENT_PAGES 4
 #define ENTRIES_PER_LEAF 200
@@ -116,10 +120,10 @@ report_cold_table(BdCase *c, const Reads *reads, BdSubject table, double blocks)
 		"%s (%s) would fit in the pool (%s), but a scan does not cache a table of over a quarter of it.",
 		bd_number(reads->ring), bd_cost(c, cost), table.label, bd_size(blocks * BLCKSZ),
 		bd_size((double) NBuffers * BLCKSZ));
-	finding->advice =
-		psprintf("Load it once with pg_prewarm(%s), and let autoprewarm keep it across restarts. "
-				 "Or give the query an index.",
-				 table.name ? quote_literal_cstr(table.name) : "");
+	finding->advice = psprintf(
+		"Load it once with pg_prewarm%s, and let autoprewarm keep it across restarts. "
+		"Or give the query an index.",
+		table.name ? psprintf("(%s)", quote_literal_cstr(table.name)) : " in its own database");
 }
 
 /* Most reads go through rings: scans, or a one-off such as VACUUM or a dump. */
@@ -207,6 +211,19 @@ is_being_loaded(const BdCase *c, const BdSubject *subject)
 	return subject->name == NULL || loaded.name == NULL || loaded.table == subject->table;
 }
 
+/* Dead entries that stay in the pool cost only CPU time, for which the accesses are the measure. */
+static BdFinding *
+blame_cached_scans(BdCase *c, double per_row)
+{
+	const double *n = c->counters;
+	double cost = Min(n[BD_RUNNING_NS] * bd_ratio(n[BD_LONG_SCAN_BUFFERS], n[BD_BUFFER_ACCESSES]),
+					  n[BD_LONG_SCAN_BUFFERS] * MAX_ACCESS_NS);
+	BdSeverity worst = per_row >= CACHED_BUFFERS_PER_ROW ? BD_WARNING : BD_INFO;
+	BdSeverity severity = bd_severity(c, cost, BD_LONG_SCANS);
+
+	return bd_add_finding(c, BD_QUERY_FLOODS_POOL, Min(severity, worst), cost);
+}
+
 /* Long index scans make much of the traffic.  "churning" is false if the pool holds it all. */
 static void
 judge_long_scans(BdCase *c, const Reads *reads, bool churning)
@@ -246,7 +263,7 @@ judge_long_scans(BdCase *c, const Reads *reads, bool churning)
 	if (costly)
 		finding = blame_reads(c, BD_QUERY_FLOODS_POOL, reads->mapping_ns + reads->read_ns, index);
 	else
-		finding = bd_add_finding(c, BD_QUERY_FLOODS_POOL, BD_INFO, NAN);
+		finding = blame_cached_scans(c, per_row);
 	finding->subject = index;
 	finding->queryid = queryid != 0 ? queryid : reading_query(c);
 	finding->evidence = psprintf(

@@ -17,12 +17,13 @@
 #include "utils/hsearch.h"
 
 #include "answers/scans.h"
+#include "core/segment.h"
 #include "server/scan_stats.h"
 
 /* With more statistics entries than this, the walk skips intervals so that its cost stays level. */
 #define ENTRIES_PER_INTERVAL 2000
 
-/* Bounds the sampler's memory, to about 8 MB.  Further relations are left out. */
+/* Bounds the sampler's memory, to about 8 MB.  Further relations count as lost events. */
 #define MAX_RELATIONS 100000
 
 /* A relation with fewer accesses is not worth remembering. */
@@ -134,7 +135,10 @@ visit(const BdScanStats *stats, void *arg)
 		return;
 	before = hash_search(remembered, &stats->key, has_room ? HASH_ENTER : HASH_FIND, &found);
 	if (before == NULL)
+	{
+		bd_count_lost(1);
 		return;
+	}
 
 	/* Lower totals mean that the server's statistics were reset. */
 	if (!found || now->buffers < before->counts.buffers)
@@ -201,6 +205,8 @@ bd_scan_gains(void)
 	 */
 	if (!was_full && walk.seen < hash_get_num_entries(remembered))
 		forget_dropped();
+	else if (was_full && walk.seen < MAX_RELATIONS / 2)
+		bd_scans_forget();
 
 	gains->long_buffers =
 		Min(gains->long_buffers, (uint64) Max((int64) gains->accesses - walk.explained, 0));
