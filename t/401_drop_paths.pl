@@ -120,8 +120,7 @@ my @PATHS = (
 		  BEGIN; SAVEPOINT s; DROP TABLE tt; CREATE TEMP TABLE other () ON COMMIT DELETE ROWS;
 		  ROLLBACK TO s; INSERT INTO tt VALUES (1); COMMIT; DROP TABLE tt;},
 		[ 'abort local 1 other', 'truncate local 1 tt', 'drop local 1 tt' ],
-		[ 'abort local 1 other', 'drop local 1 tt' ]
-	],
+		[ 'abort local 1 other', 'drop local 1 tt' ] ],
 	[   'a temporary and a permanent table together',
 		"$TABLE $TEMP DROP TABLE t, tt;",
 		['drop full_scan 6 t,tt'] ]);

@@ -68,6 +68,14 @@ my $event = held_scan('BEGIN; DROP TABLE t', 'COMMIT');
 cmp_ok($event->{total_time}, '>=', $HOLD_MS, 'a scan that waits is in total_time');
 cmp_ok($event->{scan_time}, '>=', $HOLD_MS, 'and in scan_time') if $PROBED;
 
+if ($PROBED)
+{
+	$event = held_scan('DELETE FROM t', 'VACUUM t');
+	is($event->{accuracy}, 'exact', 'a probed truncation is exact');
+	cmp_ok($event->{scan_time}, '>=', $HOLD_MS, 'with the wait in its scan_time');
+	is($node->sql('SELECT sum(calls) FROM buffer_diag.drop_stats'), 1, 'the sampler leaves it');
+}
+
 # The sampler sees a truncation in a process that has no probes.
 $dropper->query_safe('SET buffer_diag.track = samples');
 $event = held_scan('DELETE FROM t', 'VACUUM t');

@@ -2,6 +2,7 @@
 use strict;
 use warnings;
 
+use BufferDiag::Blocking;
 use BufferDiag::Drops qw(summaries $RESET $UNBALANCED);
 use BufferDiag::Node;
 use Test::More;
@@ -11,8 +12,7 @@ my $primary = BufferDiag::Node->create(
 	'primary',
 	mode => 'preload',
 	scenario => 'empty-drops-in-replay',
-	extensions => ['buffer_diag'],
-	conf => "shared_buffers = 16MB\nmax_prepared_transactions = 2\nwal_keep_size = 64MB");
+	conf => "shared_buffers = 16MB\nmax_prepared_transactions = 2\nwal_level = logical");
 $primary->sql(
 	q{CREATE PROCEDURE make(name text, pages int) LANGUAGE plpgsql AS $$ BEGIN
 		EXECUTE format('CREATE TABLE %I (id int, filler char(400)) WITH (fillfactor = 10)', name);
@@ -123,6 +123,23 @@ cmp_ok(abs($share->{share} - $share->{summed} / $share->{replay_time}), '<', 1e-
 is($primary->sql('SELECT num_nonnulls(calls, share, replay_time) FROM buffer_diag.replay_drops'),
 	0, 'a server that has replayed nothing has no share');
 
+# Replay is held up in a scan.  The transaction is prepared, so that only its commit is left.
+my $HOLD_MS = 150;
+replay("CALL make('held', 1)");
+my $partition = $standby->sql(q{SELECT buffer_diag.partition_of('held', 0)});
+my $committer = $primary->session;
+my $blocking = BufferDiag::Blocking->new($standby);
+replay("BEGIN; DROP TABLE held; PREPARE TRANSACTION 'x'");
+$blocking->reset_figures;
+$blocking->while_held("hold_partition($partition, 1, $HOLD_MS, false)",
+	[ $committer, "COMMIT PREPARED 'x'" ]);
+$_->quit for $blocking, $committer;
+$standby->wait_until('SELECT calls = 1 FROM buffer_diag.replay_drops');
+$share = $standby->row('SELECT * FROM buffer_diag.replay_drops');
+cmp_ok($share->{ BufferDiag::Node->can_redirect ? 'scan_time' : 'total_time' },
+	'>=', $HOLD_MS, 'a replayed scan that waits is timed');
+cmp_ok($share->{busy_share}, '>', 0, 'and the sampler finds replay busy with it');
+
 $standby->reload_with('buffer_diag.track = samples');
 $standby->repeat_until(
 	'the startup process to reload',
@@ -146,6 +163,15 @@ is($standby->sql('SELECT replayed, calls FROM buffer_diag.drop_stats ORDER BY 1'
 is( $standby->sql('SELECT replay_time FROM buffer_diag.replay_drops'),
 	$standby->sql('SELECT replay_time FROM buffer_diag.replay_drops'),
 	'and the clock of replay has stopped');
+
+# Logical replication truncates without a statement.
+$primary->sql('CREATE PUBLICATION changes FOR TABLE g');
+$standby->sql(
+	"CREATE SUBSCRIPTION changes CONNECTION '@{[ $primary->connstr ]} dbname=postgres'
+	PUBLICATION changes WITH (copy_data = false); $RESET");
+$primary->sql('TRUNCATE g');
+$standby->wait_until('SELECT EXISTS (SELECT FROM buffer_diag.drops)');
+is_deeply(summaries($standby), ['truncate full_scan 1 g'], 'a subscriber reports TRUNCATE');
 $standby->stop;
 
 # After a crash, the files are as the crash left them, so only the operations are the same.

@@ -74,7 +74,8 @@ for my $case (
 }
 $node->sql("CREATE TABLE b (id int); CREATE INDEX i ON b (id); $RESET");
 $node->sql('DROP INDEX CONCURRENTLY i');
-is_deeply(summaries($node, 'statement_time > 0'), ['drop full_scan 1 i'], 'it may commit as it goes');
+is_deeply(summaries($node, 'statement_time > 0'),
+	['drop full_scan 1 i'], 'it may commit as it goes');
 
 # The first DROP fails.
 $node->sql($RESET);
@@ -105,7 +106,8 @@ is($node->sql($TRIGGERS, 'copy'), 1, 'the copy has the trigger');
 is($node->sql("DROP EXTENSION buffer_diag; $TRIGGERS"), 0, 'DROP EXTENSION takes it away');
 $node->sql("CREATE EXTENSION buffer_diag; $RESET");
 $node->sql('DROP SCHEMA buffer_diag CASCADE; CREATE TABLE a (); TRUNCATE a', 'copy');
-is($node->sql('SELECT operation FROM buffer_diag.drops'), 'truncate', 'a DROP may drop the trigger');
+is($node->sql('SELECT operation FROM buffer_diag.drops'), 'truncate',
+	'a DROP may drop the trigger');
 
 $node->stop;
 done_testing();

@@ -14,12 +14,14 @@
  *
  * Each call before the scan sets a mark, and the first one after it ends it.  Between the last
  * mark and the scan the process may still sleep: while another flushes its WAL, or for a
- * synchronous standby.  If it did, the scan is taken to be the CPU time since the mark, so that a
- * wait for the disk is never blamed on the pool.
+ * synchronous standby.  If it may have, the scan is taken to be the CPU time since the mark, so
+ *that a wait for the disk is never blamed on the pool.
  */
 #include "postgres.h"
 
 #include <sys/resource.h>
+
+#include "executor/instrument.h"
 
 #include "core/clock.h"
 #include "drops/stopwatch.h"
@@ -39,6 +41,7 @@ typedef struct Span
 {
 	uint64 start_ns;
 	Mark mark;
+	bool flushed;	/* no wait for the WAL can follow the mark, so any sleep is the scan's own */
 	uint64 scan_ns; /* a duration, set with scan_end_ns */
 	uint64 scan_end_ns;
 	uint64 files_start_ns;
@@ -58,7 +61,8 @@ static struct
 	bool started;
 	bool seen; /* the current span holds a truncation */
 	Span span;
-	Oid relid; /* VACUUM's */
+	int64 wal_records; /* this process's count when the span began */
+	Oid relid;		   /* VACUUM's */
 	uint64 count;
 	uint64 wal_ns;
 	uint64 scan_ns;
@@ -103,7 +107,7 @@ end_scan(Span *span)
 	now = make_mark();
 	span->scan_end_ns = now.ns;
 	span->scan_ns = now.ns - span->mark.ns;
-	if (now.sleeps != span->mark.sleeps)
+	if (!span->flushed && now.sleeps != span->mark.sleeps)
 		span->scan_ns = Min(span->scan_ns, bd_less(now.cpu_ns, span->mark.cpu_ns));
 }
 
@@ -282,6 +286,7 @@ bd_stopwatch_seek(void)
 	{
 		close_truncation();
 		begin_span(&truncations.span);
+		truncations.wal_records = pgWalUsage.wal_records;
 	}
 }
 
@@ -297,6 +302,7 @@ bd_stopwatch_wrote(void)
 	else if (in_timed_truncation() && truncations.span.scan_end_ns == 0)
 	{
 		truncations.seen = true;
+		truncations.span.flushed = true;
 		truncations.span.mark = make_mark();
 	}
 }
@@ -333,6 +339,7 @@ bd_stopwatch_before_cut(void)
 		begin_file_work();
 	else if (in_timed_truncation())
 	{
+		truncations.span.flushed |= pgWalUsage.wal_records == truncations.wal_records;
 		end_scan(&truncations.span);
 		truncations.seen = true;
 		truncations.relid = bd_proc_vacuum_target(bd_proc_number(MyProc));
