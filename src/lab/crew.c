@@ -10,6 +10,7 @@
 
 #include <sched.h>
 
+#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "port/atomics.h"
 #include "postmaster/bgworker.h"
@@ -208,6 +209,13 @@ bd_crew_run(BdCrew *crew, const char *worker_function)
 		report_failure(crew->shared);
 }
 
+static void
+copy_message(char copy[BD_MESSAGE_SIZE], const char *text)
+{
+	if (text != NULL)
+		strlcpy(copy, text, pg_mbcliplen(text, (int) strlen(text), BD_MESSAGE_SIZE - 1) + 1);
+}
+
 /* Leaves the current error for the session to raise. */
 static void
 pass_error_on(BdCrewShared *shared)
@@ -218,8 +226,8 @@ pass_error_on(BdCrewShared *shared)
 		return;
 	MemoryContextSwitchTo(TopMemoryContext);
 	error = CopyErrorData();
-	strlcpy(shared->error, error->message != NULL ? error->message : "", sizeof(shared->error));
-	strlcpy(shared->hint, error->hint != NULL ? error->hint : "", sizeof(shared->hint));
+	copy_message(shared->error, error->message);
+	copy_message(shared->hint, error->hint);
 	pg_write_barrier(); /* the session may give up waiting for our exit */
 	shared->error_code = error->sqlerrcode;
 }

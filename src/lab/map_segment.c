@@ -75,6 +75,14 @@ at_transaction_end(XactEvent event, void *arg)
 		bd_lab_map_close();
 }
 
+/* A drop or load that failed under a savepoint must not keep the room that it freed. */
+static void
+at_subtransaction_end(SubXactEvent event, SubTransactionId own, SubTransactionId parent, void *arg)
+{
+	if (event == SUBXACT_EVENT_ABORT_SUB && attached != NULL)
+		bd_lab_map_flush(&current);
+}
+
 /* Returns a copy of the anchor, and leaves it locked. */
 static Anchor
 lock_anchor(void)
@@ -84,6 +92,7 @@ lock_anchor(void)
 		Anchor *found = bd_anchor("buffer_diag lab map");
 
 		RegisterXactCallback(at_transaction_end, NULL);
+		RegisterSubXactCallback(at_subtransaction_end, NULL);
 		anchor = found;
 	}
 	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);

@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "lib/stringinfo.h"
+#include "miscadmin.h"
+#include "storage/fd.h"
 #include "utils/builtins.h"
 
 #include "lab/request.h"
@@ -77,14 +79,32 @@ bd_arg_choice(FunctionCallInfo fcinfo, int number, const char *name, const char 
 			errhint("Use one of %s.", list.data));
 }
 
+/* Lowers *memory to the number in a file, if there is such a file and such a number. */
+static void
+apply_limit_file(const char *path, uint64 *memory)
+{
+	FILE *file = AllocateFile(path, "r");
+	char line[32];
+
+	if (file == NULL)
+		return;
+	if (fgets(line, sizeof(line), file) != NULL && isdigit((unsigned char) line[0]))
+		*memory = Min(*memory, strtoull(line, NULL, 10));
+	FreeFile(file);
+}
+
 /* Past this, the kernel might grant the memory and then kill the server to get it back. */
 static uint64
 memory_limit(void)
 {
 	long pages = sysconf(_SC_PHYS_PAGES);
-	uint64 limit = SIZE_MAX / 2;
+	uint64 memory = pages > 0 ? (uint64) pages * sysconf(_SC_PAGESIZE) : SIZE_MAX;
+	uint64 pool = (uint64) NBuffers * BLCKSZ;
 
-	return pages > 0 ? Min(limit, (uint64) pages * sysconf(_SC_PAGESIZE) / 2) : limit;
+	/* A container sees its own control group at the root, in version 2 or 1. */
+	apply_limit_file("/sys/fs/cgroup/memory.max", &memory);
+	apply_limit_file("/sys/fs/cgroup/memory/memory.limit_in_bytes", &memory);
+	return Min(memory - Min(pool, memory), SIZE_MAX) / 2;
 }
 
 static long long
@@ -109,11 +129,13 @@ bd_request_segment(uint64 size)
 	dsm_segment *segment;
 
 	if (size > memory_limit())
-		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY),
-				errmsg("not enough memory for a lab segment of %lld MB", megabytes(size)),
-				errdetail("A segment may take half of this machine's memory, which is %lld MB.",
-						  megabytes(memory_limit())),
-				errhint("Ask for a smaller size."));
+		ereport(
+			ERROR, errcode(ERRCODE_OUT_OF_MEMORY),
+			errmsg("not enough memory for a lab segment of %lld MB", megabytes(size)),
+			errdetail(
+				"A segment may take half of the memory that shared_buffers leaves, which is %lld MB.",
+				megabytes(memory_limit())),
+			errhint("Ask for a smaller size."));
 
 	error_context_stack = &context;
 	segment = dsm_create(size, 0);
