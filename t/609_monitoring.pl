@@ -71,7 +71,7 @@ if (can_run('prometheus'))
 {
 	append_to_file(
 		"$folder/prometheus.yml",
-		"{global: {scrape_interval: 200ms},
+		"{global: {scrape_interval: 1s},
 		  scrape_configs: [{job_name: sql, static_configs: [{targets: ['$exporter']}]}]}" =~ s/\s+/ /gr);
 	$prometheus = start_daemon(
 		'prometheus',
@@ -170,8 +170,13 @@ sub evaluate
 SKIP:
 {
 	skip 'Prometheus is not installed', scalar @targets if !$prometheus;
-	$node->repeat_until('two scrapes', sub { evaluate('rate(sql_buffer_diag_drops_total[1m])') });
-	ok(evaluate($_->{expr}), "Prometheus has an answer to: $_->{expr}") for @targets;
+
+	# A rate needs two scrapes, and a scrape that timed out hides every series until the next.
+	for my $query (map { $_->{expr} } @targets)
+	{
+		$node->repeat_until("an answer to: $query", sub { evaluate($query) });
+		pass("Prometheus has an answer to: $query");
+	}
 }
 
 done_testing();
