@@ -33,7 +33,10 @@ found(
 	'drop_scans', 'one by one without fsync',
 	first => 1);
 no_warnings(control($node, load(STYLE => 'delete')), 'DELETE instead');
-$node->reload_with('fsync = on');
+
+# From 17 on no fsync holds TRUNCATE up, and a scan of 4GB for 150 files would be a real part of it.
+$node->configure('fsync = on', 'shared_buffers = 1GB');
+$node->restart;
 $findings = incident($node, 'drop_file_work', load());
 found($findings, 'drop_file_work', 'one TRUNCATE with fsync', first => 1);
 not_found($findings, 'one TRUNCATE with fsync', 'drop_scans');
