@@ -22,7 +22,10 @@ for my $cell (@{ $result->{cells} })
 
 	for my $entry (@entries)
 	{
-		my $ratio = paired_ratio(cpu_without_sampler($entry), cpu_without_sampler($baseline), $result->{method}{confidence});
+		my $ratio = paired_ratio(
+			cpu_without_sampler($entry),
+			cpu_without_sampler($baseline),
+			$result->{method}{confidence});
 
 		printf "  clients: %-3d %-8s %+.2f%% (%+.2f to %+.2f)\n", $cell->{clients},
 		  $entry->{configuration}, map { 100 * ($_ - 1) } @$ratio{qw(ratio low high)};
