@@ -22,8 +22,8 @@ my $own = parse(read_bytes(saved_path($node)));
 for my $version (1 .. $own->{version})
 {
 	my $sample = parse(read_bytes("test/data/format-$version.stat"));
-	my $expected = JSON::PP->new->boolean_values(0, 1)
-	  ->decode(read_bytes("test/data/format-$version.json"));
+	my $expected =
+	  JSON::PP->new->boolean_values(0, 1)->decode(read_bytes("test/data/format-$version.json"));
 
 	# Another major version numbers its wait events differently, and would refuse the file.
 	delete @$expected{qw(wait_events query_waits)} if $sample->{major} != $own->{major};

@@ -51,7 +51,7 @@ sub check_missing
 	if ($mode eq 'session')
 	{
 		# The server does this for every library in the list, before any of its code can run.
-		like($node->error_of('SELECT 1'), qr/could not access file/, 'session, missing: no login');
+		like($node->login_error, qr/could not access file/, 'session, missing: no login');
 		$node->configure("session_preload_libraries = ''");
 		$node->reload;
 		$node->wait_until('SELECT true');

@@ -28,7 +28,7 @@ sub check_full_server
 	my $clients =
 	  $node->start_program([ qw(pgbench -n -t 1 -j 4 -f test/workload/blocked.sql -c), $others ]);
 	$node->repeat_until('a full server', sub { $admin->query_safe($BLOCKED) == $others });
-	like($node->error_of('SELECT 1'), qr/too many clients/, "$name: every slot is in use");
+	like($node->login_error, qr/too many clients/, "$name: every slot is in use");
 
 	$admin->query_safe('SELECT buffer_diag.stop(), buffer_diag.reset()');
 	like($admin->query_safe('SELECT buffer_diag.start()'), qr/^\d+$/, "$name: the sampler starts");

@@ -178,6 +178,14 @@ sub single_user
 	return ($?, $output);
 }
 
+# Why a login fails.  Not through error_of: feeding a psql that has already left breaks the pipe.
+sub login_error
+{
+	my ($self) = @_;
+
+	return (run_command([ qw(psql -X -c), 'SELECT 1', $self->connstr('postgres') ]))[1];
+}
+
 # What the server logs while the code runs.
 sub log_of
 {

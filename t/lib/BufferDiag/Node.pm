@@ -164,7 +164,14 @@ sub wait_until
 {
 	my ($self, $query, $database) = @_;
 
-	$self->repeat_until($query, sub { ($self->psql($database // 'postgres', $query))[1] eq 't' });
+	# Feeding a psql that could not connect may die of a broken pipe.
+	my $answer = sub { ($self->psql($database // 'postgres', $query))[1] };
+
+	$self->repeat_until(
+		$query,
+		sub {
+			(eval { $answer->() } // q{}) eq 't';
+		});
 	return;
 }
 
