@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "catalog/index.h"
+#include "catalog/partition.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
@@ -21,6 +22,7 @@ bd_subject(const BdHeadline *figures, BdLeaderKind kind)
 	bool by_oid = kind == BD_TOP_SCANNED_TABLE || kind == BD_TOP_SCANNED_INDEX;
 	BdSubject subject = {0};
 	Oid relid = InvalidOid;
+	List *ancestors;
 
 	if (figures->leaders[kind].weight == 0)
 		return subject;
@@ -41,6 +43,9 @@ bd_subject(const BdHeadline *figures, BdLeaderKind kind)
 	subject.relid = relid;
 	subject.relkind = get_rel_relkind(relid);
 	subject.table = subject.relkind == RELKIND_INDEX ? IndexGetRelation(relid, true) : relid;
+	ancestors = get_rel_relispartition(relid) ? get_partition_ancestors(relid) : NIL;
+	if (ancestors != NIL)
+		subject.parent = bd_qualified_name(llast_oid(ancestors));
 	return subject;
 }
 

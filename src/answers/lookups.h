@@ -10,8 +10,9 @@
 /* The relation that a finding is about.  All zeros if there is none. */
 typedef struct BdSubject
 {
-	const char *label; /* the name, or else its numbers, for use in a sentence */
-	const char *name;  /* the rest is set only if this database has the relation */
+	const char *label;	/* the name, or else its numbers, for use in a sentence */
+	const char *name;	/* the rest is set only if this database has the relation */
+	const char *parent; /* of a partition, the name of the topmost partitioned relation */
 	Oid relid;
 	Oid table; /* itself, or the table of an index */
 	char relkind;

@@ -61,8 +61,9 @@ advice_for(const Lock *lock, const BdSubject *subject, bool one_page)
 	if (subject->relkind != 0 && one_page)
 		return "Sessions update or lock the same rows, as foreign key checks do with a shared "
 			   "parent row. Spread the work over more rows and pages, or use fewer sessions.";
-	return "Sessions change the same few pages at a time. Spread the work over more pages, with "
-		   "partitions or a lower fillfactor, or use fewer sessions.";
+	return "Sessions change the same few pages at a time. If they update one row, such as a "
+		   "counter, split it into several. Otherwise spread the rows with partitions or a lower "
+		   "fillfactor, or use fewer sessions.";
 }
 
 static void
@@ -137,10 +138,11 @@ judge_cores(BdCase *c)
 					 ? ""
 					 : psprintf(" They waited %s for %s, whose holders had to queue for a core.",
 								bd_cost(c, n[lock->wait_ns]), lock->event));
-	finding->advice = psprintf("%sLimit active sessions to two or three per core, with a pooler.",
-							   severity == BD_INFO ? "Buffer locks are not the bottleneck. "
-							   : unexplained	   ? "A larger pool would not help. "
-												   : "This makes the other findings worse. ");
+	finding->advice =
+		psprintf("%sRun fewer statements at once, with a pooler: beyond one a core, they queue.",
+				 severity == BD_INFO ? "Buffer locks are not the bottleneck. "
+				 : unexplained		 ? "A larger pool would not help. "
+									 : "This makes the other findings worse. ");
 }
 
 void

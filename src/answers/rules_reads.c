@@ -32,6 +32,12 @@
 #define MIN_READ_NS 1e3
 #define DEVICE_READ_NS 50e3
 
+/* Read waits for each known read at which most reads must be unreported, given a mapping storm. */
+#define UNREPORTED_READ_NS 1e6
+
+/* The share of the scans' reads from which one table stands for them all. */
+#define CHIEF_SHARE 0.5
+
 /* Buffers or entries per row at which a query is wasteful, by how sure the evidence is. */
 #define DEAD_BUFFERS_PER_ROW 5
 #define CACHED_BUFFERS_PER_ROW 100
@@ -56,6 +62,12 @@ static bool
 is_heavy(const BdCase *c, double reads, BdCounter counter)
 {
 	return reads >= MIN_READS && reads >= MIN_READS_PER_SECOND * c->busy_ns[counter] / 1e9;
+}
+
+static bool
+is_storm(const BdCase *c)
+{
+	return bd_wait_severity(c, c->counters[BD_MAPPING_WAIT_NS], BD_MAPPING_WAIT_NS) > BD_INFO;
 }
 
 static char *
@@ -95,18 +107,33 @@ blame_reads(BdCase *c, BdFindingCode code, double cost_ns, BdSubject subject)
 	return finding;
 }
 
-static void
-report_scans(BdCase *c, const Reads *reads, double scan_reads, BdSubject table, const char *how)
+static const char *const scan_advice =
+	"Give the scanning query an index, or run fewer such scans at once. "
+	"Do that before raising shared_buffers, which seldom speeds up scans.";
+
+static char *
+scanned_tables(const BdSubject *table, double share)
 {
+	if (table->label == NULL)
+		return "";
+	return psprintf(", %s %s%s%s", share >= CHIEF_SHARE ? "chiefly of" : "among others of",
+					table->label, table->parent ? ", a partition of " : "",
+					table->parent ? table->parent : "");
+}
+
+/* "leader" is the table that most of the "scan_reads" came from. */
+static void
+report_scans(BdCase *c, const Reads *reads, double scan_reads, BdLeaderKind leader, const char *how)
+{
+	BdSubject table = bd_subject(&c->figures, leader);
 	double cost = reads->mapping_ns + reads->read_ns * Min(bd_ratio(scan_reads, reads->all), 1);
 	BdFinding *finding = blame_reads(c, BD_SEQUENTIAL_SCANS, cost, table);
 
-	finding->evidence = psprintf("%.0f%% of %s page reads came from sequential scans%s%s%s.%s",
+	finding->evidence = psprintf("%.0f%% of %s page reads came from sequential scans%s%s.%s",
 								 bd_percent(scan_reads, reads->all), bd_number(reads->all),
-								 table.label ? ", chiefly of " : "", table.label ? table.label : "",
+								 scanned_tables(&table, bd_leader_share(c, leader, scan_reads)),
 								 how, mapping_evidence(c));
-	finding->advice = "Give the scanning query an index, or run fewer such scans at once. "
-					  "Do that before raising shared_buffers, which seldom speeds up scans.";
+	finding->advice = scan_advice;
 }
 
 static void
@@ -131,20 +158,21 @@ static void
 judge_rings(BdCase *c, const Reads *reads)
 {
 	BdSubject table = bd_subject(&c->figures, BD_TOP_RING_RELATION);
-	bool storm = bd_wait_severity(c, reads->mapping_ns, BD_MAPPING_WAIT_NS) > BD_INFO;
+	double share = bd_leader_share(c, BD_TOP_RING_RELATION, reads->ring);
 	double blocks = 0;
 	bool repeated;
 	bool fits;
 
 	if (table.label != NULL)
 		blocks = (double) bd_storage_blocks(&table.storage, (uint64) reads->ring);
-	else
-		table = bd_subject(&c->figures, BD_TOP_SCANNED_TABLE);
-	repeated = blocks > 0 && reads->ring >= REPEATED_PASSES * blocks;
-	fits = blocks <= FITTING_SHARE * NBuffers;
 
-	if (storm || (repeated && !fits))
-		report_scans(c, reads, reads->ring, table,
+	/* One pass over many tables repeats nothing, and tables that each fit need not fit together. */
+	repeated = blocks > 0 && share * reads->ring >= REPEATED_PASSES * blocks;
+	fits = blocks <= FITTING_SHARE * NBuffers * (share >= CHIEF_SHARE ? 1 : share);
+
+	if (is_storm(c) || (repeated && !fits))
+		report_scans(c, reads, reads->ring,
+					 table.label ? BD_TOP_RING_RELATION : BD_TOP_SCANNED_TABLE,
 					 repeated ? psprintf(" (%s, against a pool of %s)", bd_size(blocks * BLCKSZ),
 										 bd_size((double) NBuffers * BLCKSZ))
 							  : "");
@@ -244,7 +272,8 @@ judge_long_scans(BdCase *c, const Reads *reads, bool churning)
 	if (index.name != NULL && index.relkind != RELKIND_INDEX)
 	{
 		if (costly)
-			report_scans(c, reads, Min(n[BD_LONG_SCAN_BUFFERS], reads->all), index, "");
+			report_scans(c, reads, Min(n[BD_LONG_SCAN_BUFFERS], reads->all), BD_TOP_SCANNED_INDEX,
+						 "");
 		return;
 	}
 
@@ -255,8 +284,10 @@ judge_long_scans(BdCase *c, const Reads *reads, bool churning)
 	if (queryid != 0)
 		per_row = Max(statement.buffers, entries * statement.calls) /
 				  Max(statement.rows, statement.calls);
-	else
+	else if (dead)
 		per_row = Max(buffers, entries);
+	else
+		per_row = buffers; /* live entries on few pages are more likely a range that is returned */
 	if (dead ? per_row < DEAD_BUFFERS_PER_ROW : !costly || per_row < LONG_SCAN_PER_ROW)
 		return;
 
@@ -286,6 +317,10 @@ judge_statements(BdCase *c, const Reads *reads)
 	BdFinding *finding;
 
 	if (queryid == 0 || buffers_per_row(&statement) < ANY_QUERY_PER_ROW)
+		return;
+
+	/* An index build or a one-off report has to read what it reads. */
+	if (!is_storm(c) && (statement.calls < REPEATED_PASSES || reads->ring >= reads->all / 2))
 		return;
 	finding = blame_reads(c, BD_QUERY_FLOODS_POOL, reads->mapping_ns + reads->read_ns,
 						  bd_subject(&c->figures, BD_TOP_LOAD_RELATION));
@@ -349,6 +384,31 @@ judge_pool_size(BdCase *c, const Reads *reads)
 		"%s%s", finding->severity == BD_INFO ? "This costs little so far. " : "", pool_advice());
 }
 
+/*
+ * Scans that are still running have reported no reads, and their rings allocate next to nothing.
+ * A slow device also makes long waits for few reads, but so few reads make no mapping storm.
+ */
+static void
+judge_running_scans(BdCase *c, const Reads *reads)
+{
+	double waited = c->counters[BD_READ_WAIT_NS];
+	double known = Max(reads->all, c->counters[BD_ALLOCATIONS]);
+	BdSubject table = bd_subject(&c->figures, BD_TOP_MAPPING_RELATION);
+	BdFinding *finding;
+
+	if (!is_storm(c) || bd_wait_severity(c, waited, BD_READ_WAIT_NS) == BD_INFO ||
+		waited < UNREPORTED_READ_NS * known)
+		return;
+	finding = blame_reads(c, BD_SEQUENTIAL_SCANS, reads->mapping_ns + waited, table);
+	finding->evidence = psprintf(
+		"Sessions waited %s for reads, but only %s are counted so far. That points to sequential "
+		"scans that are still running%s.%s",
+		bd_cost(c, waited), bd_number(known),
+		scanned_tables(&table, bd_leader_share(c, BD_TOP_MAPPING_RELATION, reads->mapping_ns)),
+		mapping_evidence(c));
+	finding->advice = scan_advice;
+}
+
 void
 bd_judge_reads(BdCase *c)
 {
@@ -366,8 +426,7 @@ bd_judge_reads(BdCase *c)
 	if (reads.ring >= reads.all / 2 && is_heavy(c, reads.ring, BD_RING_READS))
 		judge_rings(c, &reads);
 	else if (churning && n[BD_TABLE_SCAN_READS] >= reads.all / 2)
-		report_scans(c, &reads, n[BD_TABLE_SCAN_READS],
-					 bd_subject(&c->figures, BD_TOP_SCANNED_TABLE), "");
+		report_scans(c, &reads, n[BD_TABLE_SCAN_READS], BD_TOP_SCANNED_TABLE, "");
 
 	/* VACUUM reads whole indexes, through a ring, and that is no scan's doing. */
 	if (!c->mapping_explained &&
@@ -380,4 +439,6 @@ bd_judge_reads(BdCase *c)
 		judge_statements(c, &reads);
 	if (!c->mapping_explained && churning)
 		judge_pool_size(c, &reads);
+	if (!c->mapping_explained)
+		judge_running_scans(c, &reads);
 }

@@ -33,7 +33,7 @@ bd_lock_kind(uint32 event)
 	return event == BD_CONTENT_EVENT ? BD_CONTENT_LOCK : BD_LOCK_KINDS;
 }
 
-/* From 18, a process may wait for a read that an I/O worker makes for it. */
+/* A process may also wait for another's read of the same page or, from 18, for an I/O worker's. */
 static inline bool
 bd_event_is_data_read(uint32 event)
 {
@@ -41,7 +41,7 @@ bd_event_is_data_read(uint32 event)
 	if (event == WAIT_EVENT_AIO_IO_COMPLETION)
 		return true;
 #endif
-	return event == WAIT_EVENT_DATA_FILE_READ;
+	return event == WAIT_EVENT_DATA_FILE_READ || event == WAIT_EVENT_BUFFER_IO;
 }
 
 typedef struct BdLockArray
