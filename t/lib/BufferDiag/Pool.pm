@@ -101,6 +101,9 @@ sub warm_catalogs
 	$self->sql("SELECT pg_prewarm('$_', 'read', 'main', 0, 0), read_at_random('$_', 0)")
 	  for @tables;
 	$self->sql("SELECT freelist_length(), clock_position(), pg_prewarm('pg_am')");
+
+	# From 17, prewarming a table that is no catalog looks up its tablespace.
+	$self->sql("SELECT pg_prewarm('pg_tablespace'), pg_prewarm('pg_tablespace_oid_index')");
 	$self->settled($_) for qw(freelist clock_sweep);
 	$self->rows('SELECT * FROM buffer_diag.relation_churn');
 	$self->between_samples(sub { });
