@@ -158,7 +158,6 @@ drop_cached('small');
 is($node->row('SELECT * FROM buffer_diag.freelist')->{free_buffers},
 	undef, 'nobody counts the list');
 $node->reported('SELECT');
-$node->reported('SELECT');
 $node->sql('SELECT buffer_diag.reset()');
 $reads = $node->reported("SELECT read_at_random('large', 3000, 20)");
 $node->is_near($node->row('SELECT * FROM buffer_diag.clock_sweep')->{reads},

@@ -16,7 +16,6 @@ sub create_pool
 		conf => "shared_buffers = $size\nautovacuum = off\n" . ($options{conf} // q{}),
 		extensions => [qw(buffer_diag buffer_diag_test pg_prewarm pg_buffercache)]);
 
-	$self->make_table('warm_up', 1);
 	$self->make_table($_, $options{tables}{$_}) for sort keys %{ $options{tables} // {} };
 	return $self;
 }
@@ -101,7 +100,7 @@ sub warm_catalogs
 
 	$self->sql("SELECT pg_prewarm('$_', 'read', 'main', 0, 0), read_at_random('$_', 0)")
 	  for @tables;
-	$self->sql("SELECT freelist_length(), clock_position(), pg_prewarm('warm_up')");
+	$self->sql("SELECT freelist_length(), clock_position(), pg_prewarm('pg_am')");
 
 	# From 17, prewarming a table that is no catalog looks up its tablespace.
 	$self->sql("SELECT pg_prewarm('pg_tablespace'), pg_prewarm('pg_tablespace_oid_index')");
