@@ -56,7 +56,7 @@ typedef enum BdCounter
 	BD_REPLAY_DROP_NS,
 	BD_REPLAY_SCAN_NS,
 	BD_REPLAY_UNSPLIT_NS, /* the part of BD_REPLAY_DROP_NS whose parts are unknown */
-	BD_TEMP_DROPS, /* drops and truncations of temporary relations */
+	BD_TEMP_DROPS,		  /* drops and truncations of temporary relations */
 	BD_TEMP_DROP_NS,
 
 	/* answers: from the server's per-relation statistics, and only in closed intervals */
