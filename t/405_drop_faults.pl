@@ -188,6 +188,23 @@ sub check_termination
 	return;
 }
 
+# The files that REINDEX replaced are named just before the commit.
+sub check_locked_catalog
+{
+	my ($committer, $locker) = map { $node->session } 1 .. 2;
+
+	$committer->query_safe("CREATE TABLE r (k int PRIMARY KEY); $RESET BEGIN; REINDEX TABLE r");
+	$locker->query_safe('BEGIN; LOCK pg_class');
+	$committer->query_safe('COMMIT');
+	$locker->query_safe('COMMIT');
+	is_deeply(
+		summaries($node),
+		['rewrite full_scan 1 r_pkey'],
+		'a commit does not wait for pg_class, and the reader finds the name');
+	$_->quit for $committer, $locker;
+	return;
+}
+
 sub check_ring_and_restart
 {
 	my $everything = 'TABLE buffer_diag.drops; TABLE buffer_diag.drop_stats';
@@ -214,6 +231,7 @@ check_threshold();
 check_fsync();
 check_prepared_overflow();
 check_termination();
+check_locked_catalog();
 check_ring_and_restart();
 check_many_tables();
 

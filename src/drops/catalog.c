@@ -11,6 +11,7 @@
 #include "catalog/catalog.h"
 #include "catalog/pg_namespace.h"
 #include "miscadmin.h"
+#include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/resowner.h"
@@ -150,6 +151,22 @@ bd_look_up_names(BdDrop *drop)
 	}
 }
 
+/* Gives up if one of the catalogs' locks would have to be waited for. */
+static void
+look_up_names_at_once(BdDrop *drop)
+{
+	static const Oid needed[] = {RelationRelationId, ClassOidIndexId, ClassTblspcRelfilenodeIndexId,
+								 NamespaceRelationId, NamespaceOidIndexId};
+	size_t held = 0;
+
+	while (held < lengthof(needed) && ConditionalLockRelationOid(needed[held], AccessShareLock))
+		held++;
+	if (held == lengthof(needed))
+		bd_look_up_names(drop);
+	while (held > 0)
+		UnlockRelationOid(needed[--held], AccessShareLock);
+}
+
 void
 bd_try_look_up_names(BdDrop *drop)
 {
@@ -162,7 +179,7 @@ bd_try_look_up_names(BdDrop *drop)
 	BeginInternalSubTransaction(NULL);
 	PG_TRY();
 	{
-		bd_look_up_names(drop);
+		look_up_names_at_once(drop);
 		ReleaseCurrentSubTransaction();
 	}
 	PG_CATCH();
