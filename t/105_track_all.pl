@@ -47,10 +47,21 @@ for my $mode (qw(session preload))
 
 	cmp_ok($reads, '>', 15_000, "$mode: the load read from files");
 	cmp_ok(abs($counted->{calls} - $reads), '<=', 0.02 * $reads, "$mode: reads match the server's");
-	is($counted->{accuracy}, 'exact', "$mode: and none is from a sample");
+
+	# Within one session, because in session mode a login's reads come before the library.
+	my $session = $node->session;
+	is( $session->query_safe(
+			q{SELECT FROM buffer_diag.reset() \gset
+			  SELECT max((SELECT pad FROM item WHERE id = g * 7919 % 40000))
+				FROM generate_series(1, 40000) AS g \gset
+			  SELECT accuracy FROM buffer_diag.wait_events WHERE wait_event = 'DataFileRead'}),
+		'exact',
+		"$mode: and none is from a sample");
+
+	# The sampler leaves an event to the probes once one of them has met it.
+	$session->query_safe('SELECT pg_sleep(0.02)');
 
 	# A session waits for its client once per statement, if the client is slow enough.
-	my $session = $node->session;
 	my $pid = $session->query_safe('SELECT pg_backend_pid()');
 	my $idle = "SELECT wait_event = 'ClientRead' FROM pg_stat_activity WHERE pid = $pid";
 
