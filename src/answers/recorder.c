@@ -161,8 +161,7 @@ reset(void)
 	start_afresh(area);
 }
 
-/* What happened after the last close is in the restored totals, and so in the first new interval.
- */
+/* What followed the last close is in the restored totals, and so in the first new interval. */
 static void
 archive(BdArchive *file)
 {

@@ -18,8 +18,7 @@ typedef struct BdWindow
 	TimestampTz detail_start;  /* before it there is only one sum */
 } BdWindow;
 
-/* Copies the intervals that overlap the window.  "open_too" adds what happened up to this moment.
- */
+/* Copies the intervals that overlap the window.  "open_too" adds what happened up to now. */
 extern BdWindow bd_read_window(TimestampTz since, TimestampTz until, bool open_too);
 
 /* Appends an interval.  Exported so that tests and benchmarks need not wait days for a history. */

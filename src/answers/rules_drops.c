@@ -20,8 +20,7 @@
 /* For one file, fsync aside: its catalog rows, and making its successor or an empty index. */
 #define MAX_PREPARATION_NS 2e6
 
-/* For removals that were timed only as a whole: typical costs, and how much slower a scan can be.
- */
+/* For removals timed only as a whole: typical costs, and how much slower a scan can be. */
 #define SCAN_NS_PER_BUFFER 3
 #define REMOVAL_NS_PER_FILE 150e3
 #define MAX_SCAN_SLOWDOWN 5
@@ -43,8 +42,7 @@ sync_ns(const BdCase *c)
 	return Max(n[BD_DROP_SYNC_NS], Min(n[BD_SYNC_WAIT_NS], n[BD_DROP_STATEMENT_NS]));
 }
 
-/* The statements' work on files.  Any more of their time went to copying rows or waiting for locks.
- */
+/* The statements' work on files.  The rest of their time went to copying rows or to locks. */
 static double
 preparation_ns(const BdCase *c)
 {

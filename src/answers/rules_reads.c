@@ -186,8 +186,7 @@ buffers_per_row(const BdStatement *statement)
 	return statement->buffers / Max(statement->rows, statement->calls);
 }
 
-/* Of the suspects with that many buffers a call and reads, the most wasteful.  0 if none is known.
- */
+/* The most wasteful of the suspects with that many buffers a call and reads, or 0. */
 static uint64
 find_waster(const BdCase *c, double min_buffers, double min_reads, BdStatement *worst)
 {

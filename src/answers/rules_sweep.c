@@ -39,8 +39,7 @@ judge_writes(BdCase *c)
 	double cost = n[BD_WRITE_WAIT_NS];
 	BdFinding *finding;
 
-	/* Writes beyond the sweep's victims are a ring's or new pages, and no bgwriter prevents them.
-	 */
+	/* Writes beyond the sweep's victims are a ring's or new pages: no bgwriter prevents them. */
 	if (writes < MIN_WRITES || writes < n[BD_BGWRITER_WRITES] || n[BD_VICTIMS] < writes / 2 ||
 		!(off || n[BD_BGWRITER_STOPS] >= Max(STOPPED_SHARE * rounds, 1)))
 		return;

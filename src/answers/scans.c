@@ -201,8 +201,7 @@ bd_scan_gains(void)
 	foreach(index, walk.indexes)
 		count_index(&walk, lfirst(index));
 
-	/* Room made in a full table would let in old relations, whose whole totals looked like gains.
-	 */
+	/* Room made in a full table would let in old relations, whose totals would pass for gains. */
 	if (!was_full && walk.seen < hash_get_num_entries(remembered))
 		forget_dropped();
 	else if (was_full && walk.seen < MAX_RELATIONS / 2)

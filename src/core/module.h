@@ -30,8 +30,7 @@ typedef struct BdModule
 	/* Must give the same answer in every process until the server restarts. */
 	Size (*shared_size)(void);
 
-	/* Prepares a zeroed, cache-aligned area that nobody else sees yet.  May run in the postmaster.
-	 */
+	/* Prepares a zeroed, cache-aligned area that nobody sees yet.  May run in the postmaster. */
 	void (*shared_init)(void *area);
 
 	/*

@@ -15,7 +15,7 @@
  * Each call before the scan sets a mark, and the first one after it ends it.  Between the last
  * mark and the scan the process may still sleep: while another flushes its WAL, or for a
  * synchronous standby.  If it may have, the scan is taken to be the CPU time since the mark, so
- *that a wait for the disk is never blamed on the pool.
+ * that a wait for the disk is never blamed on the pool.
  */
 #include "postgres.h"
 

@@ -4,7 +4,7 @@
  *
  * TRUNCATE gives a table new files, and the old ones go at commit.  But if the files are new in
  * this subtransaction, it cuts them on the spot, as VACUUM and ON COMMIT DELETE ROWS do.  That
- *scans the pool once for the table, and once for each index and TOAST relation.
+ * scans the pool once for the table, and once for each index and TOAST relation.
  */
 #include "postgres.h"
 

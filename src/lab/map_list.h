@@ -15,8 +15,7 @@ extern void bd_map_list_init_group(BdMap *map, uint32 group);
 extern void bd_map_list_add(BdMap *map, uint32 slot);
 extern void bd_map_list_remove(BdMap *map, uint32 slot);
 
-/* A slot of that partition that holds a page of the relation, or BD_MAP_NO_SLOT.  Under its lock.
- */
+/* A slot of that partition with a page of the relation, or BD_MAP_NO_SLOT.  Under its lock. */
 extern uint32 bd_map_list_any(BdMap *map, uint32 partition, const BdRelation *relation);
 
 /* Needs no lock.  False means that the partition had no page of the relation a moment ago. */

@@ -57,8 +57,7 @@ bd_core_count(void)
 	return quota > 0 ? Min(cores, quota) : cores;
 }
 
-/* The storage manager would keep the files open, and raise an error if one had just been dropped.
- */
+/* The storage manager would keep the files open, and raise an error for one just dropped. */
 uint64
 bd_storage_blocks(const BdRelation *storage, uint64 limit)
 {

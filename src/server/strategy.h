@@ -1,7 +1,6 @@
 /*
  * strategy.h
- *		Reads the clock hand, the freelist and the allocation count, which are private to
- *freelist.c.
+ *		Reads the clock hand, the freelist and the allocation count: all private to the server.
  */
 #ifndef BD_STRATEGY_H
 #define BD_STRATEGY_H

@@ -3,12 +3,12 @@
  *		Predicts the reads that a larger pool would leave.
  *
  * Evicted pages become ghosts.  A page that is read again while d ghosts are younger would have
- *been a hit in a pool d buffers larger.  The ghosts are those of the page sample (tags.c), so
- *distances are scaled by its rate, and memory is the same for any pool: the SHARDS method.
+ * been a hit in a pool d buffers larger.  The ghosts are those of the page sample (tags.c), so
+ * distances are scaled by its rate, and memory is the same for any pool: the SHARDS method.
  *
  * A page without a ghost may be new, or may have left before we began to watch.  So loads are
- *judged for a size only once the ghosts would fill the extra room, or have all but stopped
- *multiplying.
+ * judged for a size only once the ghosts would fill the extra room, or have all but stopped
+ * multiplying.
  */
 #include "postgres.h"
 

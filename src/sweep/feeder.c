@@ -6,9 +6,9 @@
  *
  * 1. A listed buffer keeps its page and its place in the mapping table.  StrategyGetBuffer checks
  *    pins and usage again after a pop, and its caller evicts the page like any victim's.  So a
- *wrong choice here costs time, never data.
+ *    wrong choice here costs time, never data.
  * 2. Only an empty list is fed.  It is a stack, so pages put on top of empty buffers would be
- *evicted before those were used.
+ *    evicted before those were used.
  * 3. Buffers are taken from ahead of the hand, and never from more than a lap ahead.  Only the hand
  *    lowers usage counts, so when they run out the backends sweep for themselves.
  */

@@ -1,7 +1,6 @@
 /*
  * map_race_test.c
- *		The mapping table's lookups against writers: in chosen interleavings, then in real
- *processes.
+ *		The mapping table's lookups against writers: in chosen orders, then in real processes.
  *
  * Both are also run with the version check removed, and must then go wrong.
  */

@@ -1,7 +1,6 @@
 /*
  * queue_test.c
- *		Pushers race a popper on a small queue: nothing accepted is lost, doubled, torn or
- *reordered.
+ *		Pushers race a popper: nothing that the queue accepts is lost, doubled, torn or reordered.
  */
 #include "postgres.h"
 
