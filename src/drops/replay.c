@@ -187,9 +187,11 @@ is_idle(uint32 wait_event)
 pg_attribute_hot void
 bd_replay_sample(const BdTick *tick)
 {
+	static bool recovered; /* spares a primary's rounds the call */
 	BdReplayClock *clock = &bd_drops->replay;
 
-	if (!RecoveryInProgress() || bd_track == BD_TRACK_SAMPLES)
+	recovered = recovered || !RecoveryInProgress();
+	if (recovered || bd_track == BD_TRACK_SAMPLES)
 		return;
 	LWLockAcquire(bd_drops_lock, LW_EXCLUSIVE);
 	if (clock->since_ns != 0 && !is_idle(bd_proc(clock->process)->wait_event_info))

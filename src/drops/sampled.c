@@ -39,7 +39,7 @@ look_at(int number)
 	int pid;
 
 	/* The pid is in cache from the look at waits, and rules out most of the array. */
-	if (likely(proc->pid == 0 || !bd_proc_truncating(proc)))
+	if (likely(bd_proc_pid(number) == 0 || !bd_proc_truncating(proc)))
 		return sighting;
 	pid = proc->pid;
 	if (bd_drops->self_timed[number] == pid || bd_proc_hidden(number, pid))

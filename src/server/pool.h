@@ -20,6 +20,13 @@ bd_buffer_state(int buffer_id)
 	return pg_atomic_read_u32(&GetBufferDescriptor(buffer_id)->state);
 }
 
+/* A buffer's tag where it lies: it may be invalid, or change as it is read.  Only for hints. */
+static inline const BdPage *
+bd_buffer_tag(int buffer_id)
+{
+	return (const BdPage *) &GetBufferDescriptor(buffer_id)->tag;
+}
+
 /*
  * Copies the tag of a buffer, and returns false if it holds no page.
  *
@@ -50,7 +57,7 @@ bd_buffer_page(int buffer_id, BdPage *page)
 static inline bool
 bd_buffer_claimed(uint32 state)
 {
-	return BUF_STATE_GET_REFCOUNT(state) > 0 && BUF_STATE_GET_USAGECOUNT(state) == 0;
+	return (state & (BUF_REFCOUNT_MASK | BUF_USAGECOUNT_MASK)) - 1 < BUF_REFCOUNT_MASK;
 }
 
 /* Whether an error is the one that the clock sweep raises when every buffer is pinned. */

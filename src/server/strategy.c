@@ -94,16 +94,11 @@ bd_strategy_read(BdStrategyReading *reading)
 	reading->settled &= reported == reported_allocations();
 }
 
-pg_attribute_hot bool
-bd_strategy_moved(void)
+pg_attribute_hot BdStrategyGlance
+bd_strategy_glance(void)
 {
-	static uint32 last[4];
-	uint32 now[] = {pg_atomic_read_u32(&control->next_victim), control->complete_passes,
-					(uint32) control->first_free, pg_atomic_read_u32(&control->allocations)};
-	bool moved = memcmp(now, last, sizeof(last)) != 0;
-
-	memcpy(last, now, sizeof(last));
-	return moved;
+	return (BdStrategyGlance){pg_atomic_read_u32(&control->next_victim), control->complete_passes,
+							  control->first_free, pg_atomic_read_u32(&control->allocations)};
 }
 
 int

@@ -46,8 +46,16 @@ extern void bd_strategy_attach(void);
 
 extern void bd_strategy_read(BdStrategyReading *reading);
 
-/* Whether the hand, the freelist's head or the allocation count has changed since the last call. */
-extern bool bd_strategy_moved(void);
+/* A cheap look without the lock, good for telling how much has changed since another. */
+typedef struct BdStrategyGlance
+{
+	uint32 next_victim; /* may exceed the pool's size until the hand is wrapped */
+	uint32 passes;
+	int first_free;
+	uint32 allocations;
+} BdStrategyGlance;
+
+extern BdStrategyGlance bd_strategy_glance(void);
 
 /* These take no lock, so the answer may be out of date at once.  It is never out of range. */
 extern int bd_freelist_first(void);

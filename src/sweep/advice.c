@@ -43,6 +43,12 @@ static uint64 evictions;
 static uint32 extra_room[BD_ADVICE_SIZES]; /* in sampled pages; set by the first eviction */
 
 void
+bd_advice_prefetch(const uint32 *keys, int count)
+{
+	bd_ghosts_prefetch(&ghosts, keys, count);
+}
+
+void
 bd_advice_evicted(uint32 key)
 {
 	for (int i = 0; evictions == 0 && i < BD_ADVICE_SIZES; i++)

@@ -17,7 +17,8 @@ typedef struct BdAdviceCounts
 	uint64 spared[BD_ADVICE_SIZES]; /* of those, the ones that would have been hits */
 } BdAdviceCounts;
 
-/* These three are for the sampler. */
+/* These four are for the sampler.  The first only speeds up the next calls for those keys. */
+extern void bd_advice_prefetch(const uint32 *keys, int count);
 extern void bd_advice_evicted(uint32 key);
 
 /* Judges a load if its page has a ghost.  "kept" says that the largest size would have kept it. */

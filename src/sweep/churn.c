@@ -20,6 +20,9 @@ PG_FUNCTION_INFO_V1(bd_sql_relation_churn);
 #define BATCH_RELATIONS 16
 #define BATCH_LOADS (2 * BD_SAMPLED_PAGES)
 
+/* Comings and goings of sampled pages wait until there are this many, to share cache misses. */
+#define BATCH_MOVES 64
+
 typedef struct ChurnCounts
 {
 	uint64 loads;
@@ -44,6 +47,12 @@ typedef struct SampledLoad
 	uint32 key;
 } SampledLoad;
 
+typedef struct Move
+{
+	BdRelation relation;
+	bool loaded; /* else evicted */
+} Move;
+
 static struct
 {
 	bool counting;
@@ -52,6 +61,9 @@ static struct
 	BdRelation relations[BATCH_RELATIONS];
 	ChurnCounts counts[BATCH_RELATIONS];
 	BdAdviceCounts advice;
+	int move_count;
+	uint32 move_keys[BATCH_MOVES];
+	Move moves[BATCH_MOVES];
 	int unmatched_count;
 	SampledLoad unmatched[BATCH_LOADS];
 } batch;
@@ -99,20 +111,21 @@ publish_relation(const BdRelation *relation, const ChurnCounts *gain)
 static void
 publish(void)
 {
-	if (batch.counting)
-	{
-		uint64 displaced;
+	uint64 displaced = 0;
 
-		LWLockAcquire(bd_sweep_lock, LW_EXCLUSIVE);
+	/* News of a reset can only have come during this round, whose events are older. */
+	LWLockAcquire(bd_sweep_lock, LW_EXCLUSIVE);
+	if (batch.counting && !bd_sweep->news.reset)
+	{
 		displaced = table()->displaced;
 		for (int i = 0; i < batch.relation_count; i++)
 			publish_relation(&batch.relations[i], &batch.counts[i]);
 		displaced = table()->displaced - displaced;
 		bd_advice_add(&bd_sweep->counts.advice, &batch.advice);
-		LWLockRelease(bd_sweep_lock);
-		if (displaced > 0)
-			pg_atomic_fetch_add_u64(&bd_control->displaced_entries, (int64) displaced);
 	}
+	LWLockRelease(bd_sweep_lock);
+	if (displaced > 0)
+		pg_atomic_fetch_add_u64(&bd_control->displaced_entries, (int64) displaced);
 	batch.relation_count = 0;
 	memset(&batch.advice, 0, sizeof(batch.advice));
 }
@@ -146,6 +159,44 @@ settle_unmatched(void)
 	batch.unmatched_count = 0;
 }
 
+static void
+match_load(const BdRelation *relation, uint32 key)
+{
+	bool kept;
+
+	if (bd_advice_match(key, &batch.advice, &kept))
+	{
+		counts_of(relation)->reloads += kept ? batch.sample_step : 0;
+		return;
+	}
+	if (batch.unmatched_count == BATCH_LOADS)
+		settle_unmatched();
+	batch.unmatched[batch.unmatched_count++] = (SampledLoad){*relation, key};
+}
+
+static void
+settle_moves(void)
+{
+	bd_advice_prefetch(batch.move_keys, batch.move_count);
+	for (int i = 0; i < batch.move_count; i++)
+	{
+		if (batch.moves[i].loaded)
+			match_load(&batch.moves[i].relation, batch.move_keys[i]);
+		else
+			bd_advice_evicted(batch.move_keys[i]);
+	}
+	batch.move_count = 0;
+}
+
+static void
+add_move(const BdRelation *relation, uint32 key, bool loaded)
+{
+	batch.move_keys[batch.move_count] = key;
+	batch.moves[batch.move_count] = (Move){*relation, loaded};
+	if (++batch.move_count == BATCH_MOVES)
+		settle_moves();
+}
+
 void
 bd_churn_begin(bool counting)
 {
@@ -156,27 +207,16 @@ bd_churn_begin(bool counting)
 void
 bd_churn_loaded(const BdRelation *relation, bool sampled, uint32 key)
 {
-	ChurnCounts *counts = counts_of(relation);
-	bool kept;
-
-	counts->loads++;
-	if (!sampled)
-		return;
-	if (bd_advice_match(key, &batch.advice, &kept))
-	{
-		counts->reloads += kept ? batch.sample_step : 0;
-		return;
-	}
-	if (batch.unmatched_count == BATCH_LOADS)
-		settle_unmatched();
-	batch.unmatched[batch.unmatched_count++] = (SampledLoad){*relation, key};
+	counts_of(relation)->loads++;
+	if (sampled)
+		add_move(relation, key, true);
 }
 
 void
 bd_churn_evicted(const BdRelation *relation, uint32 key)
 {
 	counts_of(relation)->evictions += batch.sample_step;
-	bd_advice_evicted(key);
+	add_move(relation, key, false);
 }
 
 void
@@ -188,6 +228,8 @@ bd_churn_ring_reads(const BdRelation *relation, uint64 pages)
 void
 bd_churn_end(void)
 {
+	if (batch.move_count > 0)
+		settle_moves();
 	settle_unmatched();
 	if (batch.relation_count > 0)
 		publish();

@@ -36,6 +36,24 @@ index_entry(BdGhosts *ghosts, uint32 key)
 	return &ghosts->index[i];
 }
 
+void
+bd_ghosts_prefetch(const BdGhosts *ghosts, const uint32 *keys, int count)
+{
+	__builtin_prefetch(&ghosts->log[ghosts->used % BD_GHOST_LOG]);
+	for (int i = 0; i < count; i++)
+		__builtin_prefetch(&ghosts->index[keys[i] % lengthof(ghosts->index)]);
+	for (int i = 0; i < count; i++)
+	{
+		/* A search seldom goes beyond the second entry. */
+		for (uint32 step = 0; step < 2; step++)
+		{
+			uint16 entry = ghosts->index[(keys[i] + step) % lengthof(ghosts->index)];
+
+			__builtin_prefetch(&ghosts->log[(entry - 1U) % BD_GHOST_LOG]);
+		}
+	}
+}
+
 /* Returns false if the entry is free, or its ghost already gone. */
 static bool
 retire(BdGhosts *ghosts, uint16 entry)

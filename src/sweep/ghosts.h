@@ -23,6 +23,10 @@ typedef struct BdGhosts
 	uint16 index[2 * BD_GHOST_LOG]; /* open addressing: a place in the log plus one */
 } BdGhosts;
 
+/* Starts fetching what an add or a take of each of these keys will read, so that the misses
+ * overlap. */
+extern void bd_ghosts_prefetch(const BdGhosts *ghosts, const uint32 *keys, int count);
+
 /* Makes a page the youngest ghost. */
 extern void bd_ghosts_add(BdGhosts *ghosts, uint32 key);
 

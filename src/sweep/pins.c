@@ -131,7 +131,7 @@ survey_pool(BdPinSurvey *survey)
 	}
 }
 
-void
+pg_attribute_hot void
 bd_pins_sample(bool due)
 {
 	int pinned = 0;

@@ -21,6 +21,7 @@
 #include "core/clock.h"
 #include "server/pool.h"
 #include "sweep/churn.h"
+#include "sweep/pace.h"
 #include "sweep/rings.h"
 #include "sweep/tags.h"
 
@@ -114,6 +115,7 @@ record_sighting(const Watch *watch, uint64 now_ns)
 	fresh->clean += !watch->dirty;
 	fresh->dirty += watch->dirty;
 	fresh->last_ns = now_ns;
+	bd_pace_hurry(now_ns);
 }
 
 void
@@ -218,7 +220,10 @@ bd_rings_attribute(uint64 now_ns)
 	bd_sweep->unplaced_ring_reads = Min(balance, 0);
 	pages = (uint64) Max(balance, 0);
 	if (pages > 0)
+	{
 		seen = spend_sightings(now_ns);
+		bd_pace_hurry(now_ns);
+	}
 	if (pages > 0 && !bd_io_counted(BD_IO_RING_READS))
 	{
 		pages = share(pages, seen->clean, seen->clean + seen->dirty);

@@ -3,15 +3,18 @@
  *		The module's part of each round of the sampler.
  *
  * The work is in step with what the server did since the last round, up to fixed limits, and so
- * does not grow with the pool.  While nothing moves, most rounds end after one look at the hand.
+ * does not grow with the pool.  Most rounds end after one look at the hand: see pace.c.
  */
 #include "postgres.h"
+
+#include "miscadmin.h"
 
 #include "core/clock.h"
 #include "core/guard.h"
 #include "sweep/churn.h"
 #include "sweep/feeder.h"
 #include "sweep/freelist.h"
+#include "sweep/pace.h"
 #include "sweep/rings.h"
 #include "sweep/round.h"
 #include "sweep/shared.h"
@@ -24,10 +27,6 @@
 
 /* Where reading the server's statistics takes a search, more entries mean fewer readings. */
 #define PERIOD_PER_ENTRY_NS (200 * UINT64CONST(1000))
-
-/* After this many rounds in which nothing has moved, only one in so many is carried out. */
-#define ROUNDS_BEFORE_REST 200
-#define ROUNDS_PER_REST 10
 
 /* What is known of the allocations since the ledger last had a settled reading. */
 typedef struct Evidence
@@ -42,7 +41,6 @@ static struct
 {
 	bool started;
 	bool disabled;
-	uint64 still_rounds;
 	uint64 busy_ns;
 	uint64 chores_ns;
 	uint64 next_poll_ns;
@@ -136,26 +134,31 @@ chores_are_due(uint64 now_ns, const BdSweepNews *news)
 	return true;
 }
 
-static bool
-may_rest(void)
+/* Takes in what the hand passed before a reset without counting it.  Returns the ticks since. */
+static uint64
+pass_over_reset(int hand, const BdSweepNews *news)
 {
-	sampler.still_rounds = bd_strategy_moved() ? 0 : sampler.still_rounds + 1;
-	return sampler.still_rounds > ROUNDS_BEFORE_REST && sampler.still_rounds % ROUNDS_PER_REST != 0;
+	uint64 since = news->step.ticks - news->ticks_before_reset;
+
+	if (news->ticks_before_reset > 0 && since < (uint64) NBuffers)
+	{
+		bd_churn_begin(false);
+		(void) bd_tags_follow_hand((hand - (int) since + NBuffers) % NBuffers,
+								   Min(news->ticks_before_reset, NBuffers - since));
+		bd_churn_end();
+	}
+	return since;
 }
 
-pg_attribute_hot void
-bd_sweep_round(const BdTick *tick)
+static pg_noinline void
+follow(const BdTick *tick)
 {
 	BdSweepNews news;
 	BdStrategyReading reading;
 	uint64 free_buffers;
+	uint64 ticks;
 	uint64 victims;
 	bool chores;
-
-	if (!sampler.started)
-		start();
-	if (sampler.disabled || may_rest())
-		return;
 
 	bd_rings_peek();
 	bd_sweep_observe();
@@ -165,13 +168,14 @@ bd_sweep_round(const BdTick *tick)
 	LWLockRelease(bd_sweep_lock);
 	chores = chores_are_due(tick->now_ns, &news);
 	bd_pins_sample(chores);
+	ticks = pass_over_reset(reading.hand, &news);
 
 	/* If nothing was allocated after a reset, whatever we find happened before it. */
 	bd_churn_begin(!news.reset || news.step.allocations > 0);
 	bd_rings_confirm(reading.hand, &news, tick->now_ns);
 	bd_tags_revisit();
 	free_buffers = bd_freelist_follow(news.step.allocations, bd_tags_visit);
-	victims = bd_tags_follow_hand(reading.hand, news.step.ticks);
+	victims = bd_tags_follow_hand(reading.hand, ticks);
 	bd_tags_roll(chores);
 	bd_rings_watch_offers();
 	if (chores && tick->now_ns >= sampler.next_poll_ns)
@@ -183,4 +187,20 @@ bd_sweep_round(const BdTick *tick)
 
 	publish_freelist(&news, reading.settled, victims, free_buffers);
 	bd_feeder_revive(tick->now_ns);
+}
+
+pg_attribute_hot void
+bd_sweep_round(const BdTick *tick)
+{
+	BdPace pace;
+
+	if (!sampler.started)
+		start();
+	if (sampler.disabled)
+		return;
+	pace = bd_pace(tick->now_ns);
+	if (pace == BD_PACE_FOLLOW)
+		follow(tick);
+	else if (pace == BD_PACE_DEFER)
+		bd_pins_sample(false);
 }

@@ -21,6 +21,7 @@ PG_FUNCTION_INFO_V1(bd_sql_mapping_chains);
 
 /* Neighbours are often alike.  Counting them in different lanes keeps the additions independent. */
 #define LANES 4
+#define LOOK_AHEAD 128
 
 /* Hashed before any is counted, so that the cache misses on their buckets overlap. */
 #define HASH_BATCH 256
@@ -31,6 +32,14 @@ typedef struct Chains
 	uint64 probes; /* to find each of those buffers once */
 	uint32 longest;
 } Chains;
+
+/* The CPU's own prefetching stops at the end of each page of memory. */
+static inline void
+look_ahead(int buffer_id)
+{
+	for (int lane = 0; lane < LANES && buffer_id < NBuffers - LOOK_AHEAD - LANES; lane++)
+		__builtin_prefetch(GetBufferDescriptor(buffer_id + LOOK_AHEAD + lane));
+}
 
 static inline void
 count_buffer(int buffer_id, uint32 *classes, uint32 *pinned)
@@ -56,6 +65,7 @@ bd_sql_usage_counts(PG_FUNCTION_ARGS)
 
 		for (; buffer_id + LANES <= end; buffer_id += LANES)
 		{
+			look_ahead(buffer_id);
 			count_buffer(buffer_id, classes[0], pinned);
 			count_buffer(buffer_id + 1, classes[1], pinned);
 			count_buffer(buffer_id + 2, classes[2], pinned);

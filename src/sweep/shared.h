@@ -33,6 +33,7 @@ typedef struct BdSweepNews
 	BdLedgerStep step;
 	uint64 fed;
 	bool reset;
+	uint64 ticks_before_reset; /* of those in "step" */
 } BdSweepNews;
 
 /* bd_sweep_lock guards all of it.  Under that lock, nobody takes a buffer or an LWLock. */

@@ -48,6 +48,7 @@ static void
 reset(void)
 {
 	BdLedger *ledger = &bd_sweep->ledger;
+	uint64 ticks;
 
 	(void) bd_sweep_poll_io();
 	bd_sweep_observe();
@@ -61,7 +62,8 @@ reset(void)
 	/* An incomplete count is no place to start from, so the next complete one is. */
 	ledger->has_allocations = ledger->last.settled;
 	ledger->totals = (BdLedgerTotals){0};
-	bd_sweep->news = (BdSweepNews){.step.ticks = bd_sweep->news.step.ticks, .reset = true};
+	ticks = bd_sweep->news.step.ticks;
+	bd_sweep->news = (BdSweepNews){.step.ticks = ticks, .reset = true, .ticks_before_reset = ticks};
 	bd_sweep->counts = (BdSweepCounts){0};
 	bd_sweep->unplaced_ring_reads = Min(bd_sweep->unplaced_ring_reads, 0);
 	bd_sweep->pins = (BdPins){0};

@@ -28,6 +28,7 @@
 #define FIRST_ROLL 32768
 #define SLOW_ROLL 1024
 
+#define STRETCH 256
 #define LOOK_AHEAD 48
 #define MAX_IN_TRANSIT 256
 #define SLOTS (2 * BD_SAMPLED_PAGES)
@@ -82,13 +83,24 @@ bd_tags_init(void)
 		tags->free_slots[tags->free_slot_count++] = (uint16) slot;
 }
 
+static inline uint64
+page_place(const BdPage *page)
+{
+	return (uint64) page->relation.relfilenode << 32 | page->block;
+}
+
+static inline uint64
+page_home(const BdPage *page)
+{
+	return ((uint64) page->relation.database << 32 | page->relation.tablespace) * 4 +
+		   (uint32) page->fork;
+}
+
 /* The high half picks the sample.  The low half gives the fingerprint and the ghost's key. */
 static inline uint64
 hash_page(const BdPage *page)
 {
-	uint64 place = (uint64) page->relation.relfilenode << 32 | page->block;
-	uint64 rest = (uint64) page->relation.database << 32 | page->relation.tablespace;
-	uint64 hash = place + (rest * 4 + (uint32) page->fork) * UINT64CONST(0x9e3779b97f4a7c15);
+	uint64 hash = page_place(page) + page_home(page) * UINT64CONST(0x9e3779b97f4a7c15);
 
 	hash = (hash ^ hash >> 32) * UINT64CONST(0xd6e8feb86659fd93);
 	hash = (hash ^ hash >> 32) * UINT64CONST(0xd6e8feb86659fd93);
@@ -187,35 +199,72 @@ bd_tags_visit(int buffer_id)
 	(void) look(buffer_id);
 }
 
-/* Between two rounds, the backends have pushed all of this out of our caches. */
-static pg_attribute_always_inline void
-prefetch(int buffer_id)
+static inline const BdPage *
+slot_or_first(uint16 mark)
 {
-	uint16 mark = tags->marks[buffer_id];
+	return &tags->slots[(size_t) (mark % MARK_SLOT) * (mark / MARK_SLOT)];
+}
 
-	__builtin_prefetch(GetBufferDescriptor(buffer_id));
-	__builtin_prefetch(&tags->slots[mark >= MARK_SLOT ? mark - MARK_SLOT : 0]);
+/*
+ * Whether look() would find nothing.  A wrong "no" only costs that look.  It has no branches:
+ * behind the hand, about every other buffer has changed, and no CPU can guess which.
+ */
+static pg_attribute_always_inline bool
+is_unchanged(int buffer_id)
+{
+	const BdPage *page = bd_buffer_tag(buffer_id);
+	uint32 state = bd_buffer_state(buffer_id);
+	uint16 mark = tags->marks[buffer_id];
+	bool sampled = mark >= MARK_SLOT;
+	const BdPage *slot = slot_or_first(mark);
+	uint64 difference = (page_place(slot) ^ page_place(page)) | (page_home(slot) ^ page_home(page));
+	bool same = (sampled & (difference == 0)) | (mark == fingerprint(hash_page(page)));
+
+	return same & ((state & BM_TAG_VALID) != 0) & !bd_buffer_claimed(state);
+}
+
+/* Lists the buffers from "first" up to "end" that need a look, and returns their number. */
+static int
+list_suspects(int first, int end, int *suspects)
+{
+	int last = NBuffers - 1;
+	int count = 0;
+
+	/* Between two rounds, the backends have pushed all of this out of our caches. */
+	for (int buffer_id = first; buffer_id < end; buffer_id++)
+		__builtin_prefetch(slot_or_first(tags->marks[buffer_id]));
+	for (int buffer_id = first; buffer_id < end; buffer_id++)
+	{
+		__builtin_prefetch(GetBufferDescriptor(Min(buffer_id + LOOK_AHEAD, last)));
+		suspects[count] = buffer_id;
+		count += !is_unchanged(buffer_id);
+	}
+	return count;
 }
 
 uint64
 bd_tags_follow_hand(int hand, uint64 ticks)
 {
-	int count = (int) Min(ticks, (uint64) Min(NBuffers, MAX_FOLLOWED));
-	int buffer_id = (hand - count + NBuffers) % NBuffers;
-	bool complete = (uint64) count == ticks;
+	int left = (int) Min(ticks, (uint64) Min(NBuffers, MAX_FOLLOWED));
+	int first = (hand - left + NBuffers) % NBuffers;
+	bool complete = (uint64) left == ticks;
 	uint64 victims = 0;
 
-	for (int i = 0; i < count; i++)
+	while (left > 0)
 	{
-		Change change;
+		int length = Min(Min(left, STRETCH), NBuffers - first);
+		int suspects[STRETCH];
+		int count = list_suspects(first, first + length, suspects);
 
-		if (buffer_id < NBuffers - LOOK_AHEAD)
-			prefetch(buffer_id + LOOK_AHEAD);
-		change = look(buffer_id);
-		victims += change == CHANGE_FRESH;
-		complete &= change != CHANGE_UNKNOWN;
-		if (++buffer_id == NBuffers)
-			buffer_id = 0;
+		for (int i = 0; i < count; i++)
+		{
+			Change change = look(suspects[i]);
+
+			victims += change == CHANGE_FRESH;
+			complete &= change != CHANGE_UNKNOWN;
+		}
+		left -= length;
+		first = (first + length) % NBuffers;
 	}
 	return complete ? victims : BD_UNKNOWN;
 }
