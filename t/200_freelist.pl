@@ -137,15 +137,21 @@ $node->reported('CHECKPOINT');
 $node->reset_figures;
 my $written = $node->sql($WRITES);
 my $cleaned = $node->sql('SELECT buffers_clean FROM pg_stat_bgwriter');
-$node->repeat_until(
-	'both kinds of writes',
-	sub {
-		$node->run_pgbench(
-			"\\set block random(0, 5999)\nSELECT FROM large WHERE ctid = format('(%s,1)', :block)::tid FOR UPDATE;",
-			qw(-t 4000));
-		$node->sql('SELECT least(backend_writes, bgwriter_writes) FROM buffer_diag.clock_sweep') >
-		  100;
-	});
+
+for my $turn ([ backend_writes => 0 ], [ bgwriter_writes => 1000 ])
+{
+	my ($column, $max_pages) = @$turn;
+
+	$node->reload_with("bgwriter_lru_maxpages = $max_pages");
+	$node->repeat_until(
+		$column,
+		sub {
+			$node->run_pgbench(
+				"\\set block random(0, 5999)\nSELECT FROM large WHERE ctid = format('(%s,1)', :block)::tid FOR UPDATE;",
+				qw(-t 2000));
+			$node->sql("SELECT $column FROM buffer_diag.clock_sweep") > 100;
+		});
+}
 $node->reported('CHECKPOINT');
 $node->wait_until(
 	"SELECT backend_writes = ($WRITES) - $written AND bgwriter_writes = buffers_clean - $cleaned
