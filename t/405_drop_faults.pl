@@ -201,6 +201,13 @@ sub check_locked_catalog
 		summaries($node),
 		['rewrite full_scan 1 r_pkey'],
 		'a commit does not wait for pg_class, and the reader finds the name');
+
+	$committer->query_safe("$RESET CREATE TABLE a (); BEGIN; DROP TABLE a; REINDEX TABLE r");
+	$locker->query_safe('BEGIN; LOCK pg_class');
+	$committer->query_safe('COMMIT');
+	$locker->query_safe('COMMIT');
+	is($node->sql('SELECT relations, relations_cut FROM buffer_diag.drops'),
+		'{public.a}|t', 'a list that has other names is marked as cut');
 	$_->quit for $committer, $locker;
 	return;
 }

@@ -9,6 +9,7 @@
 #include "access/table.h"
 #include "access/xact.h"
 #include "catalog/catalog.h"
+#include "catalog/pg_index.h"
 #include "catalog/pg_namespace.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
@@ -151,35 +152,39 @@ bd_look_up_names(BdDrop *drop)
 	}
 }
 
-/* Gives up if one of the catalogs' locks would have to be waited for. */
-static void
+/* Returns false rather than wait for a catalog.  The last two are read to open an index afresh. */
+static bool
 look_up_names_at_once(BdDrop *drop)
 {
-	static const Oid needed[] = {RelationRelationId, ClassOidIndexId, ClassTblspcRelfilenodeIndexId,
-								 NamespaceRelationId, NamespaceOidIndexId};
+	static const Oid needed[] = {
+		RelationRelationId,	 ClassOidIndexId,	  ClassTblspcRelfilenodeIndexId,
+		NamespaceRelationId, NamespaceOidIndexId, AttributeRelationId,
+		IndexRelationId};
 	size_t held = 0;
 
 	while (held < lengthof(needed) && ConditionalLockRelationOid(needed[held], AccessShareLock))
 		held++;
 	if (held == lengthof(needed))
 		bd_look_up_names(drop);
-	while (held > 0)
-		UnlockRelationOid(needed[--held], AccessShareLock);
+	for (size_t i = 0; i < held; i++)
+		UnlockRelationOid(needed[i], AccessShareLock);
+	return held == lengthof(needed);
 }
 
-void
+bool
 bd_try_look_up_names(BdDrop *drop)
 {
 	MemoryContext context = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
 	ErrorData *volatile error = NULL;
+	volatile bool done = false;
 
 	if (IsInParallelMode())
-		return;
+		return false;
 	BeginInternalSubTransaction(NULL);
 	PG_TRY();
 	{
-		look_up_names_at_once(drop);
+		done = look_up_names_at_once(drop);
 		ReleaseCurrentSubTransaction();
 	}
 	PG_CATCH();
@@ -197,4 +202,5 @@ bd_try_look_up_names(BdDrop *drop)
 		ReThrowError(error);
 	if (error != NULL)
 		FreeErrorData(error);
+	return done;
 }

@@ -30,7 +30,7 @@ extern void bd_name_relation(const FormData_pg_class *relation, BdNamedSubject *
  */
 extern void bd_look_up_names(BdDrop *drop);
 
-/* The same just before commit, where a locked catalog or any error but a cancel costs the names. */
-extern void bd_try_look_up_names(BdDrop *drop);
+/* The same just before commit.  Returns false on a locked catalog, or any error but a cancel. */
+extern bool bd_try_look_up_names(BdDrop *drop);
 
 #endif /* BD_DROPS_CATALOG_H */

@@ -92,8 +92,10 @@ name_replaced_files(void)
 
 	bd_drop_init(&scratch, BD_OP_UNKNOWN);
 	bd_drop_list_files(&scratch, at_commit.files, at_commit.count);
-	bd_try_look_up_names(&scratch);
-	bd_ledger_add_names(&scratch.names, at_commit.count > BD_DROP_LISTED_FILES);
+	if (bd_try_look_up_names(&scratch))
+		bd_ledger_add_names(&scratch.names, at_commit.count > BD_DROP_LISTED_FILES);
+	else
+		bd_ledger_miss_names();
 }
 
 static void

@@ -134,6 +134,13 @@ bd_ledger_add_names(const BdNameList *names, bool cut)
 	commit_names.end.omitted += names->end.omitted + cut;
 }
 
+void
+bd_ledger_miss_names(void)
+{
+	if (begin_note() && commit_names.end.used > 0)
+		commit_names.end.omitted++;
+}
+
 bool
 bd_ledger_lacks_notes(int shared_files)
 {

@@ -35,6 +35,9 @@ extern void bd_ledger_note_statement(BdDropOperation operation, bool replaces, u
 /* Adds names that were looked up, at the end of the transaction.  "cut" says there are more. */
 extern void bd_ledger_add_names(const BdNameList *names, bool cut);
 
+/* Marks the list as cut because that lookup failed, unless it is empty: then a reader makes it. */
+extern void bd_ledger_miss_names(void);
+
 /* Whether, of the server's count of files to remove at commit, some have no note. */
 extern bool bd_ledger_lacks_notes(int shared_files);
 

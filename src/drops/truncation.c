@@ -194,7 +194,7 @@ report_vacuum(void)
 
 	if (!describe_timed(&drop))
 		return;
-	bd_try_look_up_names(&drop);
+	(void) bd_try_look_up_names(&drop);
 	bd_drop_publish(&drop);
 }
 
