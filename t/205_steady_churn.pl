@@ -33,7 +33,8 @@ $node->is_near($node->sql($LOADS), $allocations, 0.02, 'the loads are all seen')
 
 $node->sql(steady_load(1500, 'CASE WHEN step = 1490 THEN buffer_diag.reset() END'));
 $allocations = $node->settled('freelist')->{allocations};
-cmp_ok($node->sql($LOADS), '<=', $allocations, 'none from before a reset is counted');
+cmp_ok($node->sql($LOADS), '<=', $allocations + 1,
+	'from before a reset, at most the one under way');
 
 # The load goes on in another session while this one scans.
 my $other = $node->session;

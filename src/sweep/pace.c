@@ -3,8 +3,11 @@
  *		Decides which of the sampler's rounds follow the sweep.
  *
  * A round starts with cold caches, so four short stretches behind the hand cost far more than one
- * long one.  Waiting loses nothing as long as the hand is far from coming round again, and no page
- * arrives by the freelist or a ring.  The first round after the hand stops catches up.
+ * long one.  Waiting loses no load as long as the hand is far from coming round again, and the
+ * freelist is empty.  The first round after the hand stops catches up.
+ *
+ * It takes two looks to see a ring, so waiting hides scans that end within about 100 ms.  A single
+ * sighting, or the server's count of their reads, brings back a look in every round.
  */
 #include "postgres.h"
 
@@ -13,6 +16,7 @@
 #include "core/clock.h"
 #include "server/strategy.h"
 #include "sweep/pace.h"
+#include "sweep/tags.h"
 
 /* After this many rounds in which nothing has moved, only one in so many is carried out. */
 #define ROUNDS_BEFORE_REST 200
@@ -22,8 +26,8 @@
 #define MAX_LAG_NS (45 * BD_NS_PER_MS)
 #define MAX_LAG_DIVISOR 4
 
-/* Nothing is deferred for this long after a pause of the hand, or a sign of a ring. */
-#define HURRY_NS BD_NS_PER_S
+/* Nothing is deferred for this long after a pause of the hand. */
+#define SETTLE_NS BD_NS_PER_S
 
 static struct
 {
@@ -35,9 +39,9 @@ static struct
 } pace;
 
 void
-bd_pace_hurry(uint64 now_ns)
+bd_pace_hurry(uint64 until_ns)
 {
-	pace.hurry_until_ns = now_ns + HURRY_NS;
+	pace.hurry_until_ns = Max(pace.hurry_until_ns, until_ns);
 }
 
 /* A glance that meets the wrapping of the hand is a lap off, and so only defers less. */
@@ -48,8 +52,8 @@ may_defer(const BdStrategyGlance *now, uint64 now_ns)
 				 pace.followed.next_victim;
 
 	return now_ns >= pace.hurry_until_ns && now_ns - pace.followed_ns < MAX_LAG_NS &&
-		   lag < (uint64) NBuffers / MAX_LAG_DIVISOR && now->first_free < 0 &&
-		   pace.followed.first_free < 0;
+		   lag < (uint64) Min(NBuffers / MAX_LAG_DIVISOR, BD_MAX_FOLLOWED / 2) &&
+		   now->first_free < 0 && pace.followed.first_free < 0;
 }
 
 pg_attribute_hot BdPace
@@ -64,7 +68,7 @@ bd_pace(uint64 now_ns)
 	if (pace.still_rounds > ROUNDS_BEFORE_REST && pace.still_rounds % ROUNDS_PER_REST != 0)
 		return BD_PACE_REST;
 	if (still)
-		bd_pace_hurry(now_ns);
+		bd_pace_hurry(now_ns + SETTLE_NS);
 	if (may_defer(&now, now_ns))
 		return BD_PACE_DEFER;
 	pace.followed = now;

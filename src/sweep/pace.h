@@ -15,7 +15,7 @@ typedef enum BdPace
 /* For the start of every round. */
 extern BdPace bd_pace(uint64 now_ns);
 
-/* Reports a sign of a ring, whose buffers must then be looked at in every round for a while. */
-extern void bd_pace_hurry(uint64 now_ns);
+/* Lets no round be deferred until then. */
+extern void bd_pace_hurry(uint64 until_ns);
 
 #endif /* BD_PACE_H */

@@ -66,7 +66,8 @@ static struct
 	uint32 next_trial;
 	uint32 next_sighted;
 	uint32 offers;
-	int offered[OFFERS_PER_ROUND];
+	uint32 offers_kept;
+	int offered[WATCHED];
 	Watch watches[2 * WATCHED];
 
 	Sightings fresh; /* since reads were last shared out */
@@ -77,8 +78,9 @@ static struct
 } rings;
 
 void
-bd_rings_peek(void)
+bd_rings_peek(uint32 rounds)
 {
+	rings.offers_kept = Min(rounds * OFFERS_PER_ROUND, WATCHED);
 	for (int i = 0; rings.watching > 0 && i < 2 * WATCHED; i++)
 	{
 		Watch *watch = &rings.watches[i];
@@ -115,7 +117,7 @@ record_sighting(const Watch *watch, uint64 now_ns)
 	fresh->clean += !watch->dirty;
 	fresh->dirty += watch->dirty;
 	fresh->last_ns = now_ns;
-	bd_pace_hurry(now_ns);
+	bd_pace_hurry(now_ns + REPORT_DELAY_NS);
 }
 
 void
@@ -161,19 +163,19 @@ bd_rings_offer(int buffer_id)
 	static uint32 random;
 	uint32 place = rings.offers++;
 
-	if (place >= OFFERS_PER_ROUND)
+	if (place >= rings.offers_kept)
 	{
 		random = random * 1664525 + 1013904223;
 		place = (uint32) ((uint64) random * rings.offers >> 32);
 	}
-	if (place < OFFERS_PER_ROUND)
+	if (place < rings.offers_kept)
 		rings.offered[place] = buffer_id;
 }
 
 void
 bd_rings_watch_offers(void)
 {
-	for (uint32 i = 0; i < Min(rings.offers, OFFERS_PER_ROUND); i++)
+	for (uint32 i = 0; i < Min(rings.offers, rings.offers_kept); i++)
 	{
 		Watch *watch = &rings.watches[rings.next_trial++ % WATCHED];
 
@@ -222,7 +224,7 @@ bd_rings_attribute(uint64 now_ns)
 	if (pages > 0)
 	{
 		seen = spend_sightings(now_ns);
-		bd_pace_hurry(now_ns);
+		bd_pace_hurry(now_ns + REPORT_DELAY_NS);
 	}
 	if (pages > 0 && !bd_io_counted(BD_IO_RING_READS))
 	{

@@ -7,8 +7,11 @@
 
 #include "sweep/shared.h"
 
-/* A round calls these in order.  The hand must be read between the first two. */
-extern void bd_rings_peek(void);
+/*
+ * A round calls these in order.  The hand must be read between the first two.  "rounds" counts
+ * this one and those that were deferred to it.
+ */
+extern void bd_rings_peek(uint32 rounds);
 extern void bd_rings_confirm(int hand, const BdSweepNews *news, uint64 now_ns);
 extern void bd_rings_offer(int buffer_id);
 extern void bd_rings_watch_offers(void);

@@ -41,6 +41,7 @@ static struct
 {
 	bool started;
 	bool disabled;
+	uint32 deferred_rounds;
 	uint64 busy_ns;
 	uint64 chores_ns;
 	uint64 next_poll_ns;
@@ -145,6 +146,7 @@ pass_over_reset(int hand, const BdSweepNews *news)
 		bd_churn_begin(false);
 		(void) bd_tags_follow_hand((hand - (int) since + NBuffers) % NBuffers,
 								   Min(news->ticks_before_reset, NBuffers - since));
+		bd_tags_revisit();
 		bd_churn_end();
 	}
 	return since;
@@ -160,7 +162,8 @@ follow(const BdTick *tick)
 	uint64 victims;
 	bool chores;
 
-	bd_rings_peek();
+	bd_rings_peek(1 + sampler.deferred_rounds);
+	sampler.deferred_rounds = 0;
 	bd_sweep_observe();
 	news = bd_sweep->news;
 	reading = bd_sweep->ledger.last;
@@ -202,5 +205,8 @@ bd_sweep_round(const BdTick *tick)
 	if (pace == BD_PACE_FOLLOW)
 		follow(tick);
 	else if (pace == BD_PACE_DEFER)
+	{
+		sampler.deferred_rounds++;
 		bd_pins_sample(false);
+	}
 }

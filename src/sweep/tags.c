@@ -23,8 +23,7 @@
 #include "sweep/rings.h"
 #include "sweep/tags.h"
 
-/* Buffers looked at in one round, at most: behind the hand, on the first roll, on later ones. */
-#define MAX_FOLLOWED 32768
+/* Buffers looked at in one round, at most: on the first roll, and on later ones. */
 #define FIRST_ROLL 32768
 #define SLOW_ROLL 1024
 
@@ -245,7 +244,7 @@ list_suspects(int first, int end, int *suspects)
 uint64
 bd_tags_follow_hand(int hand, uint64 ticks)
 {
-	int left = (int) Min(ticks, (uint64) Min(NBuffers, MAX_FOLLOWED));
+	int left = (int) Min(ticks, (uint64) Min(NBuffers, BD_MAX_FOLLOWED));
 	int first = (hand - left + NBuffers) % NBuffers;
 	bool complete = (uint64) left == ticks;
 	uint64 victims = 0;

@@ -10,6 +10,9 @@
 /* Evictions are known only for a sample of the pages.  At most about this many are in the pool. */
 #define BD_SAMPLED_PAGES 2048
 
+/* One round looks at no more buffers behind the hand. */
+#define BD_MAX_FOLLOWED 32768
+
 /* One page in this many is in the sample. */
 extern uint32 bd_tags_sample_step(void);
 
