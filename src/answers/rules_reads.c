@@ -122,7 +122,7 @@ scanned_tables(const BdSubject *table, double share)
 }
 
 /* "leader" is the table that most of the "scan_reads" came from. */
-static void
+static BdFinding *
 report_scans(BdCase *c, const Reads *reads, double scan_reads, BdLeaderKind leader, const char *how)
 {
 	BdSubject table = bd_subject(&c->figures, leader);
@@ -134,6 +134,7 @@ report_scans(BdCase *c, const Reads *reads, double scan_reads, BdLeaderKind lead
 								 scanned_tables(&table, bd_leader_share(c, leader, scan_reads)),
 								 how, mapping_evidence(c));
 	finding->advice = scan_advice;
+	return finding;
 }
 
 static void
@@ -171,11 +172,18 @@ judge_rings(BdCase *c, const Reads *reads)
 	fits = blocks <= FITTING_SHARE * NBuffers * (share >= CHIEF_SHARE ? 1 : share);
 
 	if (is_storm(c) || (repeated && !fits))
-		report_scans(c, reads, reads->ring,
+	{
+		Reads charged = *reads;
+
+		/* Prewarming would spare the reads, so their time goes to that finding. */
+		if (repeated && fits)
+			charged.read_ns = 0;
+		report_scans(c, &charged, reads->ring,
 					 table.label ? BD_TOP_RING_RELATION : BD_TOP_SCANNED_TABLE,
 					 repeated ? psprintf(" (%s, against a pool of %s)", bd_size(blocks * BLCKSZ),
 										 bd_size((double) NBuffers * BLCKSZ))
 							  : "");
+	}
 	if (repeated && fits)
 		report_cold_table(c, reads, table, blocks);
 }
