@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "catalog/index.h"
 #include "catalog/partition.h"
 #include "catalog/pg_class.h"
@@ -11,6 +12,7 @@
 #include "executor/spi.h"
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "answers/lookups.h"
 #include "core/names.h"
@@ -47,6 +49,22 @@ bd_subject(const BdHeadline *figures, BdLeaderKind kind)
 	if (ancestors != NIL)
 		subject.parent = bd_qualified_name(llast_oid(ancestors));
 	return subject;
+}
+
+double
+bd_catalog_blocks(const BdSubject *subject)
+{
+	HeapTuple tuple;
+	BlockNumber blocks;
+
+	if (!OidIsValid(subject->relid))
+		return 0;
+	tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(subject->relid));
+	if (!HeapTupleIsValid(tuple))
+		return 0;
+	blocks = (BlockNumber) ((Form_pg_class) GETSTRUCT(tuple))->relpages;
+	ReleaseSysCache(tuple);
+	return blocks;
 }
 
 /* Reads the first row of a query whose columns are all double precision.  NULL counts as no row. */

@@ -21,6 +21,9 @@ typedef struct BdSubject
 
 extern BdSubject bd_subject(const BdHeadline *figures, BdLeaderKind kind);
 
+/* Its size as of the last VACUUM or ANALYZE, which takes no lock to learn.  0 if unknown. */
+extern double bd_catalog_blocks(const BdSubject *subject);
+
 /* A query's totals in pg_stat_statements. */
 typedef struct BdStatement
 {

@@ -13,6 +13,7 @@
 #include "access/xlog.h"
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
+#include "optimizer/cost.h"
 #include "utils/builtins.h"
 
 #include "answers/findings.h"
@@ -24,6 +25,9 @@
 
 /* A table that was read this many times over is being scanned again and again. */
 #define REPEATED_PASSES 3
+
+/* A restore or a migration makes a few passes too, one for each index or constraint. */
+#define ROUTINE_PASSES 10
 
 /* The share of the pool that a table may fill and still be worth prewarming. */
 #define FITTING_SHARE 0.9
@@ -154,6 +158,25 @@ report_cold_table(BdCase *c, const Reads *reads, BdSubject table, double blocks)
 		table.name ? psprintf("(%s)", quote_literal_cstr(table.name)) : " in its own database");
 }
 
+/* A job that passes over a table a few times, and holds nobody up, has to read what it reads. */
+static void
+excuse_few_passes(const BdCase *c, BdFinding *finding, double table_reads, double blocks)
+{
+	if (!is_storm(c) && table_reads < ROUTINE_PASSES * blocks)
+		finding->severity = BD_INFO;
+}
+
+/* Tables of up to a quarter of the pool are scanned without a ring. */
+static void
+judge_small_tables(BdCase *c, const Reads *reads)
+{
+	BdFinding *finding =
+		report_scans(c, reads, c->counters[BD_TABLE_SCAN_READS], BD_TOP_SCANNED_TABLE, "");
+
+	excuse_few_passes(c, finding, (double) c->figures.leaders[BD_TOP_SCANNED_TABLE].weight,
+					  bd_catalog_blocks(&finding->subject));
+}
+
 /* Most reads go through rings: scans, or a one-off such as VACUUM or a dump. */
 static void
 judge_rings(BdCase *c, const Reads *reads)
@@ -174,15 +197,17 @@ judge_rings(BdCase *c, const Reads *reads)
 	if (is_storm(c) || (repeated && !fits))
 	{
 		Reads charged = *reads;
+		BdFinding *finding;
 
 		/* Prewarming would spare the reads, so their time goes to that finding. */
 		if (repeated && fits)
 			charged.read_ns = 0;
-		report_scans(c, &charged, reads->ring,
+		finding = report_scans(c, &charged, reads->ring,
 					 table.label ? BD_TOP_RING_RELATION : BD_TOP_SCANNED_TABLE,
 					 repeated ? psprintf(" (%s, against a pool of %s)", bd_size(blocks * BLCKSZ),
 										 bd_size((double) NBuffers * BLCKSZ))
 							  : "");
+		excuse_few_passes(c, finding, share * reads->ring, blocks);
 	}
 	if (repeated && fits)
 		report_cold_table(c, reads, table, blocks);
@@ -272,6 +297,7 @@ judge_long_scans(BdCase *c, const Reads *reads, bool churning)
 	BdStatement statement;
 	uint64 queryid;
 	double per_row;
+	double runs;
 	bool dead;
 	BdFinding *finding;
 
@@ -295,6 +321,11 @@ judge_long_scans(BdCase *c, const Reads *reads, bool churning)
 		per_row = Max(buffers, entries);
 	else
 		per_row = buffers; /* live entries on few pages are more likely a range that is returned */
+
+	/* Each worker of a parallel query counts a scan, so a one-off report can pass for several. */
+	runs = queryid != 0 ? statement.calls : n[BD_LONG_SCANS] / (max_parallel_workers_per_gather + 1);
+	if (!dead && !is_storm(c) && runs < REPEATED_PASSES)
+		return;
 	if (dead ? per_row < DEAD_BUFFERS_PER_ROW : !costly || per_row < LONG_SCAN_PER_ROW)
 		return;
 
@@ -433,7 +464,7 @@ bd_judge_reads(BdCase *c)
 	if (reads.ring >= reads.all / 2 && is_heavy(c, reads.ring, BD_RING_READS))
 		judge_rings(c, &reads);
 	else if (churning && n[BD_TABLE_SCAN_READS] >= reads.all / 2)
-		report_scans(c, &reads, n[BD_TABLE_SCAN_READS], BD_TOP_SCANNED_TABLE, "");
+		judge_small_tables(c, &reads);
 
 	/* VACUUM reads whole indexes, through a ring, and that is no scan's doing. */
 	if (!c->mapping_explained &&
