@@ -266,8 +266,12 @@ flood_advice(bool dead)
 static bool
 is_being_loaded(const BdCase *c, const BdSubject *subject)
 {
+	const double *n = c->counters;
 	BdSubject loaded = bd_subject(&c->figures, BD_TOP_LOAD_RELATION);
 
+	/* Among many alike, such as partitions, the leaders differ.  But nothing else reads enough. */
+	if (n[BD_BUFFER_ACCESSES] - n[BD_LONG_SCAN_BUFFERS] < Min(n[BD_VICTIMS], n[BD_BUFFER_ACCESSES]) / 4)
+		return true;
 	return subject->name == NULL || loaded.name == NULL || loaded.table == subject->table;
 }
 
