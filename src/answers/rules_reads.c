@@ -385,6 +385,16 @@ device_read_ns(const BdCase *c, const Reads *reads)
 	return unqueued >= DEVICE_READ_NS * reads->all ? waited : 0;
 }
 
+/* The size of the most loaded relation, if it was loaded so often that most loads were repeats. */
+static double
+reloaded_blocks(const BdCase *c, const BdSubject *relation)
+{
+	uint64 loads = c->figures.leaders[BD_TOP_LOAD_RELATION].weight;
+	double blocks = relation->label ? (double) bd_storage_blocks(&relation->storage, loads) : 0;
+
+	return (double) loads >= REPEATED_PASSES * blocks ? blocks : 0;
+}
+
 static const char *
 pool_advice(void)
 {
@@ -406,24 +416,42 @@ judge_pool_size(BdCase *c, const Reads *reads)
 	double device_ns = device_read_ns(c, reads);
 	double cost = reads->mapping_ns + device_ns;
 	char *pool = bd_size((double) NBuffers * BLCKSZ);
+	BdSubject relation = bd_subject(&c->figures, BD_TOP_LOAD_RELATION);
+	const char *repeats;
+	const char *advice;
 	BdFinding *finding;
 
-	/* Pages that are read once, as in a warm-up or a bulk load, would be read in any pool. */
-	if (n[BD_RELOADS] <= n[BD_SEEN_LOADS] / 4)
-		return;
+	if (n[BD_RELOADS] > n[BD_SEEN_LOADS] / 4)
+	{
+		repeats = psprintf("about %.0f%% of them had been evicted before",
+						   bd_percent(n[BD_RELOADS], n[BD_SEEN_LOADS]));
+		advice = pool_advice();
+	}
+	else
+	{
+		/* Evictions are remembered for 8 pools' worth, so far larger data shows few reloads. */
+		double blocks = reloaded_blocks(c, &relation);
 
-	finding =
-		blame_reads(c, BD_POOL_TOO_SMALL, cost, bd_subject(&c->figures, BD_TOP_LOAD_RELATION));
+		/* Pages that are read once, as in a warm-up or a bulk load, would be read in any pool. */
+		if (blocks <= NBuffers)
+			return;
+		repeats = psprintf("%s was loaded %.0f times over", relation.label,
+						   (double) c->figures.leaders[BD_TOP_LOAD_RELATION].weight / blocks);
+		advice = psprintf("Raise shared_buffers toward %s, the size of that relation, or read less "
+						  "of it. A small increase would spare few of these reads.",
+						  bd_size(blocks * BLCKSZ));
+	}
+
+	finding = blame_reads(c, BD_POOL_TOO_SMALL, cost, relation);
 	finding->severity = bd_wait_severity(c, cost, BD_VICTIMS);
 	finding->queryid = 0;
 	finding->evidence = psprintf(
-		"%s pages were loaded into a pool of %s, and about %.0f%% of them had been evicted "
-		"before.%s%s",
-		bd_number(n[BD_ALLOCATIONS]), pool, bd_percent(n[BD_RELOADS], n[BD_SEEN_LOADS]),
+		"%s pages were loaded into a pool of %s, and %s.%s%s",
+		bd_number(n[BD_ALLOCATIONS]), pool, repeats,
 		mapping_evidence(c),
 		device_ns > 0 ? psprintf(" They waited %s for reads.", bd_cost(c, device_ns)) : "");
 	finding->advice = psprintf(
-		"%s%s", finding->severity == BD_INFO ? "This costs little so far. " : "", pool_advice());
+		"%s%s", finding->severity == BD_INFO ? "This costs little so far. " : "", advice);
 }
 
 /*
