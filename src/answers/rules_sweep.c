@@ -18,6 +18,9 @@
 /* The share of its rounds in which the bgwriter must have reached its limit. */
 #define STOPPED_SHARE 0.25
 
+/* What the default bgwriter_lru_maxpages and bgwriter_delay allow. */
+#define DEFAULT_WRITES_PER_SECOND 500
+
 #define LONG_SWEEP_TICKS 10
 #define MIN_TICKS 10000
 
@@ -37,6 +40,8 @@ judge_writes(BdCase *c)
 	double rounds = c->busy_ns[BD_BACKEND_WRITES] / (BgWriterDelay * 1e6);
 	bool off = bgwriter_lru_maxpages == 0 && n[BD_BGWRITER_WRITES] == 0;
 	double cost = n[BD_WRITE_WAIT_NS];
+	bool lowered = bgwriter_lru_maxpages * 1000.0 / BgWriterDelay < DEFAULT_WRITES_PER_SECOND;
+	BdSeverity severity;
 	BdFinding *finding;
 
 	/* Writes beyond the sweep's victims are a ring's or new pages: no bgwriter prevents them. */
@@ -44,8 +49,9 @@ judge_writes(BdCase *c)
 		!(off || n[BD_BGWRITER_STOPS] >= Max(STOPPED_SHARE * rounds, 1)))
 		return;
 
-	finding =
-		bd_add_finding(c, BD_BACKEND_WRITES_FINDING, bd_severity(c, cost, BD_BACKEND_WRITES), cost);
+	/* Any bulk change outruns the default limits, and loses little by writing to the kernel's cache. */
+	severity = lowered ? bd_severity(c, cost, BD_BACKEND_WRITES) : bd_wait_severity(c, cost, BD_BACKEND_WRITES);
+	finding = bd_add_finding(c, BD_BACKEND_WRITES_FINDING, severity, cost);
 	finding->evidence =
 		psprintf("Sessions wrote %s dirty pages themselves, which took %s. The bgwriter %s.",
 				 bd_number(writes), bd_cost(c, cost),
