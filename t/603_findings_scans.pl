@@ -16,7 +16,7 @@ found(
 	first => 1,
 	relation => 'public.heartbeat',
 	queryid => queryid_of($node, 'SELECT count(*), sum(delay) FROM heartbeat WHERE sensor = 1'));
-not_found($findings, $scenario, qw(pool_too_small query_floods_pool ring_reads));
+not_found($findings, $scenario, qw(pool_too_small query_floods_pool ring_reads long_sweeps));
 
 $node->sql('CREATE INDEX ON heartbeat (sensor)');
 not_found(

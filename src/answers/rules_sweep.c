@@ -63,11 +63,23 @@ judge_writes(BdCase *c)
 		bgwriter_lru_maxpages, 100 * ceil(2 * (writes + n[BD_BGWRITER_WRITES]) / rounds / 100));
 }
 
+static bool
+scans_are_blamed(const BdCase *c)
+{
+	for (int i = 0; i < c->count; i++)
+	{
+		if (c->findings[i].code == BD_SEQUENTIAL_SCANS && c->findings[i].severity > BD_INFO)
+			return true;
+	}
+	return false;
+}
+
 static void
 judge_ticks(BdCase *c)
 {
 	const double *n = c->counters;
 	double cost = n[BD_TICKS] * TICK_NS;
+	BdSeverity severity = bd_severity(c, cost, BD_TICKS);
 	BdFinding *finding;
 
 	/* A full pool's first victim takes up to six passes, however healthy the server is. */
@@ -75,7 +87,11 @@ judge_ticks(BdCase *c)
 		n[BD_TICKS] < LONG_SWEEP_TICKS * n[BD_VICTIMS])
 		return;
 
-	finding = bd_add_finding(c, BD_LONG_SWEEPS, bd_severity(c, cost, BD_TICKS), cost);
+	/* Overlapping scans keep every buffer in use, and a larger pool is not their cure. */
+	if (severity == BD_INFO && scans_are_blamed(c))
+		return;
+
+	finding = bd_add_finding(c, BD_LONG_SWEEPS, severity, cost);
 	finding->evidence = psprintf(
 		"The clock hand passed %s buffers for each of %s victims, at an estimated cost of %s.",
 		bd_number(n[BD_TICKS] / n[BD_VICTIMS]), bd_number(n[BD_VICTIMS]), bd_cost(c, cost));
