@@ -115,8 +115,10 @@ judge_primary(BdCase *c)
 			bd_duration(preparation_ns(c) - Min(sync_ns(c), preparation_ns(c))),
 			bd_duration(old_files), unsplit > old_files / 10 ? " (an estimate)" : ""));
 	if (finding != NULL)
-		finding->advice = psprintf("This part does not depend on shared_buffers. Empty small tables "
-						  "with DELETE, which makes no files.%s", enableFsync ? " On a test server, turn fsync off." : "");
+		finding->advice =
+			psprintf("This part does not depend on shared_buffers. Empty small tables "
+					 "with DELETE, which makes no files.%s",
+					 enableFsync ? " On a test server, turn fsync off." : "");
 
 	finding = blame_part(c, BD_DROP_CHECKPOINT, checkpoint,
 						 n[BD_DROP_DATABASE_UNSPLIT_NS] > 0

@@ -202,11 +202,11 @@ judge_rings(BdCase *c, const Reads *reads)
 		/* Prewarming would spare the reads, so their time goes to that finding. */
 		if (repeated && fits)
 			charged.read_ns = 0;
-		finding = report_scans(c, &charged, reads->ring,
-					 table.label ? BD_TOP_RING_RELATION : BD_TOP_SCANNED_TABLE,
-					 repeated ? psprintf(" (%s, against a pool of %s)", bd_size(blocks * BLCKSZ),
-										 bd_size((double) NBuffers * BLCKSZ))
-							  : "");
+		finding = report_scans(
+			c, &charged, reads->ring, table.label ? BD_TOP_RING_RELATION : BD_TOP_SCANNED_TABLE,
+			repeated ? psprintf(" (%s, against a pool of %s)", bd_size(blocks * BLCKSZ),
+								bd_size((double) NBuffers * BLCKSZ))
+					 : "");
 		excuse_few_passes(c, finding, share * reads->ring, blocks);
 	}
 	if (repeated && fits)
@@ -270,7 +270,8 @@ is_being_loaded(const BdCase *c, const BdSubject *subject)
 	BdSubject loaded = bd_subject(&c->figures, BD_TOP_LOAD_RELATION);
 
 	/* Among many alike, such as partitions, the leaders differ.  But nothing else reads enough. */
-	if (n[BD_BUFFER_ACCESSES] - n[BD_LONG_SCAN_BUFFERS] < Min(n[BD_VICTIMS], n[BD_BUFFER_ACCESSES]) / 4)
+	if (n[BD_BUFFER_ACCESSES] - n[BD_LONG_SCAN_BUFFERS] <
+		Min(n[BD_VICTIMS], n[BD_BUFFER_ACCESSES]) / 4)
 		return true;
 	return subject->name == NULL || loaded.name == NULL || loaded.table == subject->table;
 }
@@ -327,7 +328,8 @@ judge_long_scans(BdCase *c, const Reads *reads, bool churning)
 		per_row = buffers; /* live entries on few pages are more likely a range that is returned */
 
 	/* Each worker of a parallel query counts a scan, so a one-off report can pass for several. */
-	runs = queryid != 0 ? statement.calls : n[BD_LONG_SCANS] / (max_parallel_workers_per_gather + 1);
+	runs =
+		queryid != 0 ? statement.calls : n[BD_LONG_SCANS] / (max_parallel_workers_per_gather + 1);
 	if (!dead && !is_storm(c) && runs < REPEATED_PASSES)
 		return;
 	if (dead ? per_row < DEAD_BUFFERS_PER_ROW : !costly || per_row < LONG_SCAN_PER_ROW)
@@ -446,12 +448,11 @@ judge_pool_size(BdCase *c, const Reads *reads)
 	finding->severity = bd_wait_severity(c, cost, BD_VICTIMS);
 	finding->queryid = 0;
 	finding->evidence = psprintf(
-		"%s pages were loaded into a pool of %s, and %s.%s%s",
-		bd_number(n[BD_ALLOCATIONS]), pool, repeats,
-		mapping_evidence(c),
+		"%s pages were loaded into a pool of %s, and %s.%s%s", bd_number(n[BD_ALLOCATIONS]), pool,
+		repeats, mapping_evidence(c),
 		device_ns > 0 ? psprintf(" They waited %s for reads.", bd_cost(c, device_ns)) : "");
-	finding->advice = psprintf(
-		"%s%s", finding->severity == BD_INFO ? "This costs little so far. " : "", advice);
+	finding->advice =
+		psprintf("%s%s", finding->severity == BD_INFO ? "This costs little so far. " : "", advice);
 }
 
 /*

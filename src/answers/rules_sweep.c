@@ -49,8 +49,10 @@ judge_writes(BdCase *c)
 		!(off || n[BD_BGWRITER_STOPS] >= Max(STOPPED_SHARE * rounds, 1)))
 		return;
 
-	/* Any bulk change outruns the default limits, and loses little by writing to the kernel's cache. */
-	severity = lowered ? bd_severity(c, cost, BD_BACKEND_WRITES) : bd_wait_severity(c, cost, BD_BACKEND_WRITES);
+	/* Any bulk change outruns the default limits, and loses little by writing to the kernel's
+	 * cache. */
+	severity = lowered ? bd_severity(c, cost, BD_BACKEND_WRITES)
+					   : bd_wait_severity(c, cost, BD_BACKEND_WRITES);
 	finding = bd_add_finding(c, BD_BACKEND_WRITES_FINDING, severity, cost);
 	finding->evidence =
 		psprintf("Sessions wrote %s dirty pages themselves, which took %s. The bgwriter %s.",
