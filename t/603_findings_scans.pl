@@ -32,6 +32,10 @@ $node = scenario_node($scenario = 'partition-scans');
 $findings = incident($node, 'sequential_scans', $load);
 found($findings, 'sequential_scans', $scenario, first => 1, relation => qr/^public\.reading_\d+$/);
 not_found($findings, $scenario, qw(pool_too_small query_floods_pool));
+
+$findings = control($node,
+	sub { $node->sql('SET max_parallel_workers_per_gather = 0; SELECT count(*) FROM reading') });
+no_warnings($findings, 'one pass over the partitions');
 $node->stop;
 
 $node = scenario_node($scenario = 'scans-stay-cold');

@@ -27,7 +27,7 @@
 #define REPEATED_PASSES 3
 
 /* A restore or a migration makes a few passes too, one for each index or constraint. */
-#define ROUTINE_PASSES 10
+#define ROUTINE_PASSES 6
 
 /* The share of the pool that a table may fill and still be worth prewarming. */
 #define FITTING_SHARE 0.9
