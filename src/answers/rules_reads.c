@@ -342,10 +342,11 @@ judge_long_scans(BdCase *c, const Reads *reads, bool churning)
 	finding->subject = index;
 	finding->queryid = queryid != 0 ? queryid : reading_query(c);
 	finding->evidence = psprintf(
-		"%s scans, chiefly of %s, visited on average %s index entries and about %s buffers to fetch "
+		"%s scans%s, visited on average %s index entries and about %s buffers to fetch "
 		"%s live row%s: %.0f%% of all buffer accesses. %s pages were read.%s%s%s",
-		bd_number(n[BD_LONG_SCANS]), index.label, bd_number(entries), bd_number(buffers),
-		bd_number(rows), rint(rows) == 1 ? "" : "s",
+		bd_number(n[BD_LONG_SCANS]),
+		scanned_tables(&index, bd_leader_share(c, BD_TOP_SCANNED_INDEX, n[BD_LONG_SCAN_BUFFERS])),
+		bd_number(entries), bd_number(buffers), bd_number(rows), rint(rows) == 1 ? "" : "s",
 		bd_percent(n[BD_LONG_SCAN_BUFFERS], n[BD_BUFFER_ACCESSES]), bd_number(reads->all),
 		queryid != 0 ? " " : "", queryid != 0 ? statement_evidence(&statement) : "",
 		mapping_evidence(c));

@@ -184,6 +184,7 @@ bd_scan_gains(void)
 	Walk walk = {.gains.known = remembered != NULL};
 	BdScanGains *gains = &walk.gains;
 	bool was_full;
+	uint64 unexplained;
 	ListCell *index;
 
 	if (!pgstat_track_counts || intervals_to_skip-- > 0)
@@ -207,9 +208,15 @@ bd_scan_gains(void)
 	else if (was_full && walk.seen < MAX_RELATIONS / 2)
 		bd_scans_forget();
 
-	gains->long_buffers =
-		Min(gains->long_buffers, (uint64) Max((int64) gains->accesses - walk.explained, 0));
-	gains->index.weight = Min(gains->index.weight, gains->long_buffers);
+	/* The leader keeps its share of an estimate that is cut down. */
+	unexplained = (uint64) Max((int64) gains->accesses - walk.explained, 0);
+	if (gains->long_buffers > unexplained)
+	{
+		double share = (double) gains->index.weight / (double) gains->long_buffers;
+
+		gains->index.weight = (uint64) (share * (double) unexplained);
+		gains->long_buffers = unexplained;
+	}
 	if (gains->long_scans == 0)
 		gains->long_rows = 0;
 	return *gains;
