@@ -133,9 +133,12 @@ report_scans(BdCase *c, const Reads *reads, double scan_reads, BdLeaderKind lead
 	double cost = reads->mapping_ns + reads->read_ns * Min(bd_ratio(scan_reads, reads->all), 1);
 	BdFinding *finding = blame_reads(c, BD_SEQUENTIAL_SCANS, cost, table);
 
+	/* That leader is weighed in accesses, and the others in reads. */
+	double total = leader == BD_TOP_SCANNED_INDEX ? c->counters[BD_LONG_SCAN_BUFFERS] : scan_reads;
+
 	finding->evidence = psprintf("%.0f%% of %s page reads came from sequential scans%s%s.%s",
 								 bd_percent(scan_reads, reads->all), bd_number(reads->all),
-								 scanned_tables(&table, bd_leader_share(c, leader, scan_reads)),
+								 scanned_tables(&table, bd_leader_share(c, leader, total)),
 								 how, mapping_evidence(c));
 	finding->advice = scan_advice;
 	return finding;
