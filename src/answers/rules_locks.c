@@ -13,6 +13,7 @@
 #define HOT_PAGE_SHARE 0.25
 #define PAGE_OF_RELATION (2.0 / 3)
 #define HOT_RELATION_SHARE (1.0 / 3)
+#define ONE_OF_FEW_SHARE 0.15
 
 /* The share of the demand that must queue when there are 1.5 sessions per core. */
 #define SATURATED_SHARE (1.0 / 3)
@@ -80,6 +81,17 @@ report_hot(BdCase *c, const Lock *lock, BdFindingCode code, BdSubject subject, c
 	finding->advice = advice_for(lock, &subject, code == BD_HOT_PAGE);
 }
 
+/* The share of each interval's top relation, whichever it was.  Equals take turns at the top. */
+static double
+rotating_share(const BdCase *c, const Lock *lock)
+{
+	double weight = 0;
+
+	for (int i = 0; i < c->window->count; i++)
+		weight += (double) c->window->intervals[i].figures.leaders[lock->relation].weight;
+	return bd_ratio(weight, c->counters[lock->wait_ns]);
+}
+
 /* Returns whether a finding now explains the lock's waits. */
 static bool
 judge_lock(BdCase *c, const Lock *lock, bool spread_is_hot)
@@ -107,6 +119,13 @@ judge_lock(BdCase *c, const Lock *lock, bool spread_is_hot)
 		report_hot(
 			c, lock, BD_HOT_RELATION, subject,
 			psprintf("%.0f%% of it on %s, over many pages", 100 * relation_share, subject.label));
+	}
+	else if (lock == &content && rotating_share(c, lock) >= ONE_OF_FEW_SHARE)
+	{
+		BdSubject subject = bd_subject(&c->figures, lock->relation);
+
+		report_hot(c, lock, BD_HOT_RELATION, subject,
+				   psprintf("on several relations, among them %s", subject.label));
 	}
 	else if (is_saturated(c) && (relation_share > 0 || !spread_is_hot))
 		return false;

@@ -138,8 +138,8 @@ report_scans(BdCase *c, const Reads *reads, double scan_reads, BdLeaderKind lead
 
 	finding->evidence = psprintf("%.0f%% of %s page reads came from sequential scans%s%s.%s",
 								 bd_percent(scan_reads, reads->all), bd_number(reads->all),
-								 scanned_tables(&table, bd_leader_share(c, leader, total)),
-								 how, mapping_evidence(c));
+								 scanned_tables(&table, bd_leader_share(c, leader, total)), how,
+								 mapping_evidence(c));
 	finding->advice = scan_advice;
 	return finding;
 }
