@@ -13,7 +13,7 @@
 #define HOT_PAGE_SHARE 0.25
 #define PAGE_OF_RELATION (2.0 / 3)
 #define HOT_RELATION_SHARE (1.0 / 3)
-#define ONE_OF_FEW_SHARE 0.15
+#define ONE_OF_FEW_SHARE 0.25
 
 /* The share of the demand that must queue when there are 1.5 sessions per core. */
 #define SATURATED_SHARE (1.0 / 3)
