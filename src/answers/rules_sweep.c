@@ -49,8 +49,7 @@ judge_writes(BdCase *c)
 		!(off || n[BD_BGWRITER_STOPS] >= Max(STOPPED_SHARE * rounds, 1)))
 		return;
 
-	/* Any bulk change outruns the default limits, and loses little by writing to the kernel's
-	 * cache. */
+	/* Any bulk change outruns the default limits, and its writes to the kernel cost little. */
 	severity = lowered ? bd_severity(c, cost, BD_BACKEND_WRITES)
 					   : bd_wait_severity(c, cost, BD_BACKEND_WRITES);
 	finding = bd_add_finding(c, BD_BACKEND_WRITES_FINDING, severity, cost);
