@@ -16,6 +16,14 @@ calc() { awk "BEGIN { printf \"%.10g\n\", $1 }"; }
 # cpu_ns PID: the CPU time that a process has used.
 cpu_ns() { cut -d ' ' -f 1 "/proc/$1/schedstat"; }
 
+# stop_bpftrace PID: it can miss a signal, and then goes on for ever.
+stop_bpftrace() {
+	while kill -INT "$1" 2>/dev/null; do
+		timeout 5 tail --pid="$1" -s 0.05 -f /dev/null || true
+	done
+	wait "$1"
+}
+
 # Prints what a figure was measured on.
 describe_machine() {
 	printf '%s, %s cores of %s, Linux %s\n' "$("$PG_CONFIG" --version)" "$(nproc)" \

@@ -71,9 +71,7 @@ start_tracer() {
 }
 
 stop_tracer() {
-	[[ -n $tracer ]] || return 0
-	kill -INT "$tracer"
-	wait "$tracer"
+	[[ -z $tracer ]] || stop_bpftrace "$tracer"
 }
 
 # traced MAP KEY: a figure of the tracer, or NULL.
