@@ -27,6 +27,7 @@
 #include "core/sampler.h"
 #include "core/segment.h"
 #include "core/settings.h"
+#include "server/scheduler.h"
 
 #define RESTART_SECONDS 5
 #define LONGEST_PLAIN_SLEEP_NS (20 * BD_NS_PER_MS)
@@ -300,6 +301,7 @@ bd_sampler_main(Datum arg)
 
 	if (!bd_worker_begin() || !claim_post())
 		proc_exit(0);
+	bd_request_short_turns();
 
 	round_context =
 		AllocSetContextCreate(TopMemoryContext, "buffer_diag sample", ALLOCSET_DEFAULT_SIZES);
