@@ -21,6 +21,9 @@ PG_FUNCTION_INFO_V1(bd_sql_mapping_chains);
 
 /* Neighbours are often alike.  Counting them in different lanes keeps the additions independent. */
 #define LANES 4
+
+/* The headers of a smaller pool stay in the CPU's caches, and looking ahead only costs time. */
+#define LARGE_POOL 65536
 #define LOOK_AHEAD 128
 
 /* Hashed before any is counted, so that the cache misses on their buckets overlap. */
@@ -37,7 +40,7 @@ typedef struct Chains
 static inline void
 look_ahead(int buffer_id)
 {
-	for (int lane = 0; lane < LANES && buffer_id < NBuffers - LOOK_AHEAD - LANES; lane++)
+	for (int lane = 0; lane < LANES; lane++)
 		__builtin_prefetch(GetBufferDescriptor(buffer_id + LOOK_AHEAD + lane));
 }
 
@@ -56,6 +59,7 @@ bd_sql_usage_counts(PG_FUNCTION_ARGS)
 {
 	uint32 classes[LANES][CLASSES] = {0};
 	uint32 pinned[CLASSES] = {0};
+	int look_ahead_end = NBuffers >= LARGE_POOL ? NBuffers - LOOK_AHEAD - LANES : 0;
 	BdRows rows;
 
 	bd_begin_read();
@@ -65,7 +69,8 @@ bd_sql_usage_counts(PG_FUNCTION_ARGS)
 
 		for (; buffer_id + LANES <= end; buffer_id += LANES)
 		{
-			look_ahead(buffer_id);
+			if (buffer_id < look_ahead_end)
+				look_ahead(buffer_id);
 			count_buffer(buffer_id, classes[0], pinned);
 			count_buffer(buffer_id + 1, classes[1], pinned);
 			count_buffer(buffer_id + 2, classes[2], pinned);
