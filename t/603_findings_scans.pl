@@ -33,8 +33,16 @@ $findings = incident($node, 'sequential_scans', $load);
 found($findings, 'sequential_scans', $scenario, first => 1, relation => qr/^public\.reading_\d+$/);
 not_found($findings, $scenario, qw(pool_too_small query_floods_pool));
 
-$findings = control($node,
-	sub { $node->sql('SET max_parallel_workers_per_gather = 0; SELECT count(*) FROM reading') });
+# Scans are told from other reads only once their interval has closed.
+$findings = control(
+	$node,
+	sub {
+		$node->sql(
+			'SET max_parallel_workers_per_gather = 0;
+			 SELECT count(*), pg_stat_force_next_flush() FROM reading');
+		my $now = $node->sql('SELECT clock_timestamp()');
+		$node->wait_until("SELECT count(*) >= 2 FROM buffer_diag.history WHERE at > '$now'");
+	});
 no_warnings($findings, 'one pass over the partitions');
 $node->stop;
 
