@@ -9,8 +9,11 @@
 #include "access/table.h"
 #include "access/xact.h"
 #include "catalog/catalog.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_amproc.h"
 #include "catalog/pg_index.h"
 #include "catalog/pg_namespace.h"
+#include "catalog/pg_opclass.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
@@ -152,14 +155,25 @@ bd_look_up_names(BdDrop *drop)
 	}
 }
 
-/* Returns false rather than wait for a catalog.  The last two are read to open an index afresh. */
+/* Returns false rather than wait for a catalog.  Most are read to open an index afresh. */
 static bool
 look_up_names_at_once(BdDrop *drop)
 {
-	static const Oid needed[] = {
-		RelationRelationId,	 ClassOidIndexId,	  ClassTblspcRelfilenodeIndexId,
-		NamespaceRelationId, NamespaceOidIndexId, AttributeRelationId,
-		IndexRelationId};
+	static const Oid needed[] = {RelationRelationId,
+								 ClassOidIndexId,
+								 ClassTblspcRelfilenodeIndexId,
+								 NamespaceRelationId,
+								 NamespaceOidIndexId,
+								 AttributeRelationId,
+								 AttributeRelidNumIndexId,
+								 IndexRelationId,
+								 IndexRelidIndexId,
+								 AccessMethodRelationId,
+								 AmOidIndexId,
+								 OperatorClassRelationId,
+								 OpclassOidIndexId,
+								 AccessMethodProcedureRelationId,
+								 AccessMethodProcedureIndexId};
 	size_t held = 0;
 
 	while (held < lengthof(needed) && ConditionalLockRelationOid(needed[held], AccessShareLock))
