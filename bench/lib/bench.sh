@@ -16,6 +16,14 @@ calc() { awk "BEGIN { printf \"%.10g\n\", $1 }"; }
 # cpu_ns PID: the CPU time that a process has used.
 cpu_ns() { cut -d ' ' -f 1 "/proc/$1/schedstat"; }
 
+# await_bpftrace PID OUTPUT [LOG]: waits until its script has printed "ready".
+await_bpftrace() {
+	until grep -q ready "$2"; do
+		kill -0 "$1" || die "bpftrace did not start${3:+: $(<"$3")}"
+		sleep 0.1
+	done
+}
+
 # stop_bpftrace PID: it can miss a signal, and then goes on for ever.
 stop_bpftrace() {
 	while kill -INT "$1" 2>/dev/null; do

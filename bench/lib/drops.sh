@@ -64,10 +64,7 @@ start_tracer() {
 			@scans[pid == $startup] = sum(1 - @looked[pid]);
 		}" >"$RUN/uprobes" 2>"$RUN/uprobes.log" &
 	tracer=$!
-	until grep -q ready "$RUN/uprobes"; do
-		kill -0 "$tracer" || die "bpftrace did not start: $(<"$RUN/uprobes.log")"
-		sleep 0.1
-	done
+	await_bpftrace "$tracer" "$RUN/uprobes" "$RUN/uprobes.log"
 }
 
 stop_tracer() {
