@@ -16,7 +16,7 @@
 BdTrack bd_probe_level = BD_TRACK_SAMPLES;
 
 static bool preloaded;
-static bool opted_in;
+static bool opted_in; /* a preload list names the library: the permission to redirect calls here */
 static bool hidden;
 
 /* The server keeps no flag for session preloading, so we read the setting. */
@@ -95,12 +95,6 @@ bd_mode(void)
 	if (preloaded)
 		return "preload";
 	return in_session_preload_list() ? "session" : "sampled";
-}
-
-bool
-bd_process_opted_in(void)
-{
-	return opted_in;
 }
 
 /* A later process may get both our number and our pid. */

@@ -16,9 +16,6 @@ extern BdTrack bd_probe_level;
 /* "sampled", "session" or "preload", going by this process's settings. */
 extern const char *bd_mode(void);
 
-/* Whether a preload list names the library, which is the permission to redirect calls here. */
-extern bool bd_process_opted_in(void);
-
 /* Keeps what this process does out of every view, until called with false or the process exits. */
 extern void bd_process_hide(bool hide);
 
