@@ -57,6 +57,7 @@ bd_buffer_page(int buffer_id, BdPage *page)
 static inline bool
 bd_buffer_claimed(uint32 state)
 {
+	/* Pinned, with a usage count of 0: one comparison, for a caller that must not branch. */
 	return (state & (BUF_REFCOUNT_MASK | BUF_USAGECOUNT_MASK)) - 1 < BUF_REFCOUNT_MASK;
 }
 

@@ -3,9 +3,9 @@
  *		Asks the kernel to let this process run on time.
  *
  * On crowded cores, Linux from 6.6 on makes a process that wakes wait for the end of another's
- *turn. That is also when lock holders lose their core, so a sampler that runs only then misses
- *about a tenth of the lock waits.  From 6.12 on, any process may ask for shorter turns, and then
- *goes first. Older kernels ignore the request.
+ * turn.  That is also when lock holders lose their core, so a sampler that runs only then misses
+ * about a tenth of the lock waits.  From 6.12 on, any process may ask for shorter turns, and then
+ * goes first.  Older kernels ignore the request.
  */
 #include "postgres.h"
 

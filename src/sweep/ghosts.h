@@ -23,8 +23,7 @@ typedef struct BdGhosts
 	uint16 index[2 * BD_GHOST_LOG]; /* open addressing: a place in the log plus one */
 } BdGhosts;
 
-/* Starts fetching what an add or a take of each of these keys will read, so that the misses
- * overlap. */
+/* Starts fetching what adding or taking these keys will read, so that the misses overlap. */
 extern void bd_ghosts_prefetch(const BdGhosts *ghosts, const uint32 *keys, int count);
 
 /* Makes a page the youngest ghost. */
